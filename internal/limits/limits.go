@@ -1,0 +1,32 @@
+// Package limits states every limit on size, nesting and rate. Each is set
+// above what users really bring, and input past one is refused with a message
+// that names it. docs/limits.md lists them for users.
+package limits
+
+// Scenarios.
+const (
+	ScenarioBytes  = 16 << 20  // a scenario file
+	ScenarioValues = 1_000_000 // values in it, with aliases expanded
+	PromptBytes    = 256 << 20 // a file of prompts
+	Nesting        = 200       // levels in a scenario or in JSON
+)
+
+// Load.
+const (
+	Concurrency = 100_000     // sessions in flight
+	Rate        = 100_000     // sessions started in a second
+	Sessions    = 100_000_000 // in one run
+)
+
+// Traffic.
+const (
+	RequestBytes  = 32 << 20 // one request to a tool or the model
+	AnswerBytes   = 16 << 20 // one reply from the agent
+	LoggedPayload = 16 << 10 // a longer result is left out of the log, and longer strings in arguments are shortened
+	SessionCalls  = 200_000  // calls in one session; more stop the run
+)
+
+// Logs.
+const (
+	LineBytes = 256 << 20 // one line or document, after decompression
+)

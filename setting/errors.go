@@ -1,0 +1,43 @@
+package setting
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// An Error is a wrong setting. The scenario loader calls Validate() error on
+// every value that has it, and turns Field into a file and line.
+type Error struct {
+	Field string // a dotted path below the value, such as "tools.0"; may be empty
+	Err   error
+}
+
+func (e *Error) Error() string { return strings.TrimPrefix(e.Field+": ", ": ") + e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Errorf reports a wrong field. The message should end with the fix.
+func Errorf(field, format string, args ...any) error {
+	return &Error{Field: field, Err: fmt.Errorf(format, args...)}
+}
+
+// OneOf gives nil if name is among the choices, and else an error on the field
+// that offers the nearest. What names the kind of thing, such as "tool".
+func OneOf(field, what, name string, choices []string) error {
+	if slices.Contains(choices, name) {
+		return nil
+	}
+	hint, best := "", len(name)/2+2
+	for _, choice := range choices {
+		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(choice)); d < best {
+			hint, best = fmt.Sprintf(" did you mean %q?", choice), d
+		}
+	}
+	listed := slices.Sorted(slices.Values(choices))
+	if len(listed) > 30 {
+		listed = append(listed[:30], "...")
+	}
+	return Errorf(field, "unknown %s %q;%s (choices: %s)", what, name, hint, strings.Join(listed, ", "))
+}
