@@ -1,0 +1,49 @@
+# build, demo, test, bench and dist need only Go (and dist, tar and zip).
+# lint and integration install what they need into BADDAY_CACHE.
+
+export BADDAY_CACHE ?= $(HOME)/.cache/badday
+TOOLS     := PATH="$(BADDAY_CACHE)/bin:$(BADDAY_CACHE)/python/bin:$$PATH"
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+LDFLAGS    = -X main.version=$(VERSION)
+
+.PHONY: build demo test lint integration bench dist clean
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/badday
+
+demo: build
+	bin/badday demo
+
+# TESTFLAGS go to go test, as in: make test TESTFLAGS=-race
+test:
+	go test $(TESTFLAGS) ./...
+
+lint:
+	bash .ci/install golangci python node
+	$(TOOLS) golangci-lint run
+	cd integration && $(TOOLS) golangci-lint run
+	cd examples && $(TOOLS) ruff check . ../integration
+	cd examples && $(TOOLS) ruff format --check . ../integration
+	cd examples && for source in */agent.py ../integration/testdata/*.py; do $(TOOLS) mypy $$source || exit; done
+	cd examples/vercel-ai && $(TOOLS) npm run --silent lint
+
+integration:
+	bash .ci/install debian actionlint python node
+	go test -C integration -count=1 -timeout=15m $(TESTFLAGS) ./...
+
+bench:
+	go test -run='^$$' -bench=. -benchmem ./...
+
+dist: $(addprefix dist/,$(PLATFORMS))
+	cd dist && shasum -a 256 badday_$(VERSION)_* >SHA256SUMS
+
+# dist/OS/ARCH packs one platform's static binary.
+dist/%: NAME = badday_$(VERSION)_$(*D)_$(*F)
+dist/%:
+	CGO_ENABLED=0 GOOS=$(*D) GOARCH=$(*F) go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/$(NAME)/ ./cmd/badday
+	cp -R $(wildcard README.md LICENSE docs) dist/$(NAME)/
+	cd dist && $(if $(filter windows,$(*D)),zip -qr $(NAME).zip,tar -czf $(NAME).tar.gz) $(NAME) && rm -r $(NAME)
+
+clean:
+	rm -rf bin dist
