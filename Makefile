@@ -26,7 +26,7 @@ lint:
 	cd examples && $(TOOLS) ruff check . ../integration
 	cd examples && $(TOOLS) ruff format --check . ../integration
 	cd examples && for source in */agent.py ../integration/testdata/*.py; do $(TOOLS) mypy $$source || exit; done
-	cd examples/vercel-ai && $(TOOLS) npm run --silent lint
+	cd examples/typescript && $(TOOLS) npm run --silent lint
 
 integration:
 	bash .ci/install debian actionlint python node
