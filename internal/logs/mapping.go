@@ -1,0 +1,139 @@
+package logs
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/badday/badday/setting"
+)
+
+// A Mapping says how a team's own log spells the fields of the plain log.
+type Mapping struct {
+	Columns   map[string]string `json:"columns,omitzero" jsonschema:"a field of the plain log, such as session, and your column or dotted path for it"`
+	Statuses  map[string]string `json:"statuses,omitzero" jsonschema:"a status in your log, and what it means: ok, partial, timeout, error or an HTTP code"`
+	DateOrder string            `json:"date_order,omitzero" jsonschema:"dmy or mdy, for dates such as 03/04/2026"`
+	Decimal   string            `json:"decimal,omitzero" jsonschema:"point or comma, for numbers such as 4,200"`
+}
+
+// Validate implements the scenario loader's check.
+func (m Mapping) Validate() error {
+	var names []string
+	for _, spellings := range fieldNames {
+		names = append(names, spellings[0])
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Columns)) {
+		if err := setting.OneOf("columns."+name, "field", name, names); err != nil {
+			return err
+		}
+	}
+	for _, word := range slices.Sorted(maps.Keys(m.Statuses)) {
+		if err := new(row).setStatus(m.Statuses[word]); err != nil {
+			return setting.Errorf("statuses."+word, "%q is no status; write ok, partial, timeout, error or an HTTP code", m.Statuses[word])
+		}
+	}
+	if m.DateOrder != "" {
+		if err := setting.OneOf("date_order", "order", m.DateOrder, []string{"dmy", "mdy"}); err != nil {
+			return err
+		}
+	}
+	if m.Decimal != "" {
+		return setting.OneOf("decimal", "decimal mark", m.Decimal, []string{"point", "comma"})
+	}
+	return nil
+}
+
+// A field is a column of the plain log.
+type field int
+
+const (
+	fTime field = iota
+	fSession
+	fTurn
+	fVersion
+	fPrompt
+	fTool
+	fArgs
+	fMillis
+	fStatus
+	fKey
+	fResult
+	fResultID
+	fEffect
+	fCopy
+	fRetryAfter
+	fError
+	fAnswer
+	fEscalated
+	fModel
+	fInput
+	fOutput
+	fSeconds
+	fDuration
+	fEnd
+	fields
+)
+
+// fieldNames gives each field's name, then other common ones, best first.
+var fieldNames = [fields][]string{
+	fTime:       {"time", "start_time", "started_at", "timestamp", "ts", "datetime"},
+	fSession:    {"session", "session_id", "conversation_id", "thread_id"},
+	fTurn:       {"turn"},
+	fVersion:    {"version"},
+	fPrompt:     {"prompt"},
+	fTool:       {"tool", "tool_name"},
+	fArgs:       {"args", "arguments", "tool_args"},
+	fMillis:     {"duration_ms", "latency_ms", "elapsed_ms"},
+	fStatus:     {"status", "status_code"},
+	fKey:        {"idempotency_key"},
+	fResult:     {"result", "tool_result"},
+	fResultID:   {"result_id"},
+	fEffect:     {"effect"},
+	fCopy:       {"redelivered"},
+	fRetryAfter: {"retry_after_ms"},
+	fError:      {"error"},
+	fAnswer:     {"answer"},
+	fEscalated:  {"escalated"},
+	fModel:      {"model"},
+	fInput:      {"input_tokens", "prompt_tokens"},
+	fOutput:     {"output_tokens", "completion_tokens"},
+	fSeconds:    {"duration_s", "duration_seconds"},
+	fDuration:   {"duration", "latency"},
+	fEnd:        {"end_time", "ended_at"},
+}
+
+// A column is what one name in a log stands for.
+type column struct {
+	field field
+	rank  int8 // of two names for one field the higher wins; 0 for a name that means nothing
+}
+
+// columns gives the meaning of each folded name.
+func (m Mapping) columns() map[string]column {
+	const own = 100
+	known := map[string]column{}
+	for f, names := range fieldNames {
+		if m.Columns[names[0]] == "" {
+			for i, name := range names {
+				known[fold(name)] = column{field(f), int8(own - 1 - i)}
+			}
+		}
+	}
+	for f, names := range fieldNames {
+		if name := m.Columns[names[0]]; name != "" {
+			known[fold(name)] = column{field(f), own}
+		}
+	}
+	return known
+}
+
+// fold makes "Duration (ms)", "durationMs" and "duration_ms" one name.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+}
