@@ -80,6 +80,8 @@ type Reply struct {
 	Hold   time.Duration // wait this long before delivery
 	Fate   results.Fate  // then Delivered, Dropped, Cut, Stalled, or Held for good
 	Faults []results.Fault
+	Queued time.Duration // waited for a worker of an overloaded tool
+	Within []int         // rules that set a limit, which this call kept
 }
 
 // OK reports whether the reply is a success so far.

@@ -36,6 +36,8 @@ type Call struct {
 	Result     json.RawMessage `json:"result,omitempty"`  // the reply's body, unless over limits.LoggedPayload
 	Fate       Fate            `json:"fate,omitempty"`
 	Faults     []Fault         `json:"faults,omitempty"`
+	Queued     time.Duration   `json:"queued,omitempty"` // the part of Took spent in an overloaded tool's queue
+	Within     []int           `json:"within,omitempty"` // numbers of the rules that set a limit, which this call kept
 
 	Usage *Usage `json:"usage,omitempty"` // of the model
 	// Claims holds the sessions that an unattributed call's signals named, when

@@ -1,0 +1,60 @@
+package inject
+
+import (
+	"context"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/results"
+)
+
+// partial takes out part of a reply, which stays well-formed.
+func partial(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
+	reply := s.next(ctx, req)
+	if !thin(&reply) {
+		return reply
+	}
+	reply.Silent = s.Silent
+	return s.fired(reply, 0)
+}
+
+// thin halves the lists of a read, and takes the id out of a write's receipt.
+// It reports whether the reply was one that can be partial.
+func thin(reply *exchange.Reply) bool {
+	doc, ok := document(reply)
+	if !ok {
+		return false
+	}
+	edit := halve
+	if reply.Effect != results.NoEffect {
+		edit = func(v gjson.Result) (string, bool) {
+			if v.Type == gjson.JSON || reply.ID == "" {
+				return "", false
+			}
+			// Other forms of the id give it away too: T-12 as 12, or in a link.
+			text := v.String()
+			return "", strings.Contains(text, reply.ID) || strings.HasSuffix(reply.ID, "-"+text) || strings.Contains(text, "://")
+		}
+	}
+	reply.Body, reply.Partial = rewrite(nil, doc, edit), true
+	return true
+}
+
+// halve keeps the first half of a list. It looks inside a list of one, which is
+// how a single series wraps its points.
+func halve(v gjson.Result) (string, bool) {
+	if !v.IsArray() {
+		return "", false
+	}
+	items := v.Array()
+	if len(items) == 1 && strings.Contains(items[0].Raw, "[[") {
+		return "", false
+	}
+	kept := make([]string, len(items)/2)
+	for i := range kept {
+		kept[i] = items[i].Raw
+	}
+	return "[" + strings.Join(kept, ",") + "]", true
+}

@@ -1,0 +1,152 @@
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// An Assembler folds one log's events into sessions and facts. It holds only
+// the sessions that are not sealed yet.
+type Assembler struct {
+	Facts
+
+	each    func(*Session)
+	open    map[string]*Session
+	held    map[uint64]int   // a held call's place in its session
+	strays  map[uint64]*Call // held calls with no session
+	reopens map[string]int   // seals to pass over, known from a first look at the log
+	samples int
+	ended   bool
+}
+
+// NewAssembler gives an Assembler that hands each session to each at its seal.
+func NewAssembler(each func(*Session)) *Assembler {
+	return &Assembler{each: each, open: map[string]*Session{}, held: map[uint64]int{}, strays: map[uint64]*Call{}}
+}
+
+// Add folds in the next event.
+func (a *Assembler) Add(e *Event) {
+	s := a.open[e.Session]
+	switch {
+	case e.Call != nil:
+		a.addCall(s, e.Call)
+	case e.Start != nil:
+		a.open[e.Session] = &Session{ID: e.Session, Start: *e.Start}
+	case e.Turn != nil && s != nil:
+		a.addTurn(s, e.Turn)
+	case e.Sealed && a.reopens[e.Session] > 0:
+		a.reopens[e.Session]--
+	case e.Sealed && s != nil:
+		a.seal(s)
+	case e.Run != nil:
+		a.Run, a.End, a.Fired = *e.Run, e.Run.Start, make([]int, len(e.Run.Rules))
+	case e.Sample != nil:
+		a.addSample(*e.Sample)
+	case e.Trouble != "":
+		a.Troubles = append(a.Troubles, e.Trouble)
+	case e.End != nil:
+		a.End, a.ended = e.End.Time, true
+		if e.End.Stopped != "" {
+			a.Doubts = append(a.Doubts, e.End.Stopped)
+		}
+	}
+}
+
+// Close hands over the sessions that the log left open and completes the facts.
+func (a *Assembler) Close() *Facts {
+	for _, s := range slices.SortedFunc(maps.Values(a.open), func(x, y *Session) int { return x.N - y.N }) {
+		a.seal(s)
+	}
+	for _, id := range slices.Sorted(maps.Keys(a.strays)) {
+		a.addStray(a.strays[id])
+	}
+	if !a.ended {
+		a.Doubts = append(a.Doubts, fmt.Sprintf("the log stops after %.0fs with no end: the run was killed, ran out of disk or is still going; run it again to its end",
+			a.End.Sub(a.Start).Seconds()))
+	}
+	return &a.Facts
+}
+
+func (a *Assembler) addCall(s *Session, c *Call) {
+	switch at, wasHeld := a.held[c.ID]; {
+	case s == nil && c.Fate == Held:
+		a.strays[c.ID] = c
+	case s == nil:
+		a.addStray(c)
+	case wasHeld && at < len(s.Calls) && s.Calls[at].ID == c.ID:
+		s.Calls[at] = *c
+		delete(a.held, c.ID)
+	default:
+		if c.Fate == Held {
+			a.held[c.ID] = len(s.Calls)
+		}
+		s.Calls = append(s.Calls, *c)
+	}
+}
+
+func (a *Assembler) addStray(c *Call) {
+	delete(a.strays, c.ID)
+	a.Strays.Add(c)
+	a.count(c.Faults, c.Within...)
+}
+
+func (a *Assembler) addTurn(s *Session, t *Turn) {
+	if last := len(s.Turns) - 1; last >= 0 && s.Turns[last].Index == t.Index {
+		s.Turns[last] = *t
+		return
+	}
+	s.Turns = append(s.Turns, *t)
+}
+
+// addSample keeps every sample of a short run, and of a long one an even
+// selection that always ends with the newest.
+func (a *Assembler) addSample(s Sample) {
+	const most = 2048
+	stride := 1
+	for a.samples/stride >= most {
+		stride *= 2
+	}
+	if a.samples > 0 && (a.samples-1)%stride != 0 {
+		a.Samples = a.Samples[:len(a.Samples)-1]
+	}
+	if len(a.Samples) >= most {
+		for i := range most / 2 {
+			a.Samples[i] = a.Samples[2*i]
+		}
+		a.Samples = a.Samples[:most/2]
+	}
+	a.Samples, a.End = append(a.Samples, s), s.Time
+	a.samples++
+}
+
+func (a *Assembler) seal(s *Session) {
+	delete(a.open, s.ID)
+	slices.SortStableFunc(s.Calls, func(x, y Call) int { return cmp.Or(x.Start.Compare(y.Start), cmp.Compare(x.ID, y.ID)) })
+	for i := range s.Calls {
+		c := &s.Calls[i]
+		if c.Turn < 0 || c.Turn >= len(s.Turns) { // it came after the seal
+			c.Turn = max(len(s.Turns)-1, 0)
+		}
+		if c.Fate == Held {
+			delete(a.held, c.ID)
+		}
+		a.count(c.Faults, c.Within...)
+	}
+	for i := range s.Turns {
+		a.count(s.Turns[i].Faults)
+	}
+	a.each(s)
+}
+
+func (a *Assembler) count(faults []Fault, within ...int) {
+	for _, f := range faults {
+		a.count(nil, f.Rule)
+	}
+	for _, rule := range within {
+		if rule > 0 && rule <= len(a.Fired) {
+			a.Fired[rule-1]++
+		}
+	}
+}
