@@ -30,3 +30,11 @@ const (
 const (
 	LineBytes = 256 << 20 // one line or document, after decompression
 )
+
+// Reports and metrics. What is past these is left out or folded, not refused.
+const (
+	ReportBytes      = 5_000_000 // report.html
+	MetricVersions   = 16        // versions of the agent; a new one displaces the one silent longest
+	MetricNames      = 64        // values of the tool label; more count as "other"
+	MetricLabelBytes = 128       // one label's value
+)

@@ -1,0 +1,130 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/badday/badday/results"
+)
+
+// A page of Markdown. Text goes in through its methods, which keep it text.
+type markdown struct {
+	strings.Builder
+	markup *regexp.Regexp
+}
+
+func (m *markdown) escape(text string) string {
+	return m.markup.ReplaceAllStringFunc(line(text), func(found string) string {
+		last := len(found) - 1
+		return found[:last] + `\` + found[last:]
+	})
+}
+
+// paragraph writes trusted markup and then text, unless the text is empty.
+func (m *markdown) paragraph(markup, text string) {
+	if text = m.escape(text); text != "" {
+		fmt.Fprintf(m, "%s%s\n\n", markup, text)
+	}
+}
+
+func (m *markdown) table(rows [][]string) {
+	for i, row := range rows {
+		for _, cell := range row {
+			fmt.Fprintf(m, "| %s ", m.escape(cell))
+		}
+		m.WriteString("|\n")
+		if i == 0 {
+			m.WriteString(strings.Repeat("|---", len(row)) + "|\n")
+		}
+	}
+	m.WriteString("\n")
+}
+
+// code writes an indented block, which no text can close early as it could a fence.
+func (m *markdown) code(text string) {
+	for row := range strings.Lines(text) {
+		m.WriteString("    " + row)
+	}
+	m.WriteString("\n")
+}
+
+// markdown writes the verdict for a CI step's summary.
+func (r *Report) markdown(w io.Writer) error {
+	// Each alternative ends with the character to escape: inline markup, what
+	// would start a list or a heading, and what would turn into a link.
+	m := &markdown{markup: regexp.MustCompile("[\\\\`*_\\[\\]<>|~&$#@]|^[-+=]|^\\d+[.)]|(?i:www)\\.|:/")}
+	badge := func(v results.Verdict) string {
+		return map[string]string{"pass": "✅", "FAIL": "❌", "INCONCLUSIVE": "⚠️"}[word(v)] + " " + word(v)
+	}
+	m.paragraph("## ", join(" · ", strings.ToUpper(badge(r.Summary.Verdict)), r.title()))
+	m.paragraph("", strings.Join(r.scope(), " · "))
+
+	if len(r.Summary.Checks) > 0 {
+		rows := [][]string{{"Verdict", "Check", "Measured", "Rule"}}
+		for _, c := range r.checks() {
+			rows = append(rows, []string{badge(c.Verdict), c.Name, join(", ", c.Measured, offenders(c)), c.Rule})
+		}
+		m.table(rows)
+	}
+	for _, c := range r.problems() {
+		m.paragraph("### ", c.Name)
+		m.paragraph("**Cause:** ", c.Detail)
+		m.paragraph("**"+remedy(c)+":** ", c.Fix)
+		if t := r.Digest.witness(c); t != nil {
+			var text strings.Builder
+			r.printWitness(screen{Writer: &text}, t, c.Name, payloadBytes/3)
+			m.code(text.String())
+		}
+	}
+	for _, section := range r.abridgedSections() {
+		m.paragraph("### ", section.Title)
+		if strings.Contains(strings.TrimSpace(section.Text), "\n ") { // laid out with indents
+			m.code(section.Text + "\n")
+		} else {
+			for text := range strings.Lines(section.Text) {
+				m.paragraph("", text)
+			}
+		}
+		m.table(section.Table)
+	}
+	for _, note := range r.Summary.Notes {
+		m.paragraph("**Note:** ", note)
+	}
+	m.paragraph("**Model:** ", r.model())
+	_, err := io.WriteString(w, m.String())
+	return err
+}
+
+// How much of the sections a page holds; the terminal gets them whole.
+const (
+	sectionRows  = 200
+	sectionBytes = 20_000
+)
+
+// abridgedSections gives the sections as safe text of a bounded size.
+func (r *Report) abridgedSections() []Section {
+	var sections []Section
+	for _, s := range r.Sections {
+		if len(s.Text) > sectionBytes {
+			s.Text = s.Text[:sectionBytes] + "…"
+		}
+		short := Section{Title: line(s.Title), Text: Plain(s.Text), Plot: s.Plot}
+		room := 2 * sectionBytes
+		for i, row := range s.Table {
+			if i > sectionRows || room < 0 {
+				short.Table = append(short.Table, []string{fmt.Sprintf("and %d more", len(s.Table)-i)})
+				break
+			}
+			cells := make([]string, len(row))
+			for j, cell := range row {
+				cells[j] = clip(cell, saidBytes)
+				room -= len(cells[j])
+			}
+			short.Table = append(short.Table, cells)
+		}
+		sections = append(sections, short)
+	}
+	return sections
+}

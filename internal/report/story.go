@@ -1,0 +1,292 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/badday/badday/results"
+)
+
+// A story is a session put into words, for the terminal and the page alike.
+type story struct {
+	Session results.Session // without its turns and calls
+	Name    string
+	Span    time.Duration // from the first step to the end of the last
+	Steps   []step
+	ranks   map[string]rank // in each of the digest's lists that took it
+}
+
+// A step is one line of a story: a prompt, a call or an ending.
+type step struct {
+	At, Took time.Duration
+	Unheard  time.Duration // how much longer the reply was held after its caller left
+	Who      string        // the tool, "user" or "agent"
+	Did      string        // what happened at the tool
+	Heard    string        // what the agent got back, or what was said
+	Faults   string
+	Tone     string // ok, partial, lost, error, model, said or broke
+	Retry    bool
+	Marks    []string
+	Key      string
+	Args     string
+	Result   string
+	Skipped  int // steps left out before this one
+
+	call  *results.Call // only while the story is being told
+	shows []string      // the checks for which it is the main evidence
+}
+
+// How much of a session a story holds.
+const (
+	nameBytes    = 64
+	payloadBytes = 240
+	saidBytes    = 600
+	mainMarks    = 5  // marked calls, for each check
+	headSteps    = 50 // of an abridged story, beside the main evidence
+	tailSteps    = 10
+	mostOffences = 3 // for each check
+)
+
+// tell puts a session into words. Abridged, its size is bounded.
+func tell(s *results.Session, abridged bool) *story {
+	t := &story{Session: results.Session{ID: s.ID, Start: s.Start, Score: s.Score}, Name: clip(s.ID, nameBytes)}
+	if s.N > 0 && s.Marker != "" {
+		t.Name = fmt.Sprintf("%d (%s)", s.N, clip(s.Marker, nameBytes))
+	}
+	t.Session.Score.Offences = nil
+	seen := map[string]int{}
+	for _, o := range s.Score.Offences {
+		if seen[o.Check]++; !abridged || seen[o.Check] <= mostOffences {
+			o.Detail, o.Calls = clip(cmp.Or(o.Detail, o.Cause), saidBytes), nil
+			t.Session.Score.Offences = append(t.Session.Score.Offences, o)
+		}
+	}
+
+	steps := stepsOf(s)
+	skipped := 0
+	for i, st := range steps {
+		t.Span = max(t.Span, st.At+st.Took)
+		if abridged && i >= headSteps && i < len(steps)-tailSteps && st.shows == nil {
+			skipped++
+			continue
+		}
+		if st.call != nil {
+			st.describe(st.call)
+		}
+		st.call, st.Skipped, skipped = nil, skipped, 0
+		t.Steps = append(t.Steps, st)
+	}
+	return t
+}
+
+// stepsOf lists a session's steps in order of time, with the offending ones marked.
+func stepsOf(s *results.Session) []step {
+	from, _ := s.Span()
+	if len(s.Calls) > 0 && s.Calls[0].Start.Before(from) {
+		from = s.Calls[0].Start
+	}
+	calls := make([]step, len(s.Calls))
+	last := map[[2]string]*results.Call{}
+	for i := range s.Calls {
+		c := &s.Calls[i]
+		calls[i] = step{At: c.Start.Sub(from), Took: c.Took, call: c}
+		if c.ToTool() {
+			intent := [2]string{c.Tool, cmp.Or(c.Identity, string(c.Args))}
+			before := last[intent]
+			calls[i].Retry = before != nil && before.Turn == c.Turn && !before.Confirmed()
+			last[intent] = c
+		}
+	}
+	mark(calls, s)
+
+	var prompts, endings []step
+	for i := range s.Turns {
+		turn := &s.Turns[i]
+		if turn.Prompt != "" {
+			prompts = append(prompts, step{At: turn.Start.Sub(from), Who: "user", Did: "asked", Tone: "said",
+				Heard: clip(turn.Prompt, saidBytes), Faults: spellFaults(turn.Faults)})
+		}
+		if turn.Ending != results.Unseen {
+			endings = append(endings, ending(turn, from))
+		}
+	}
+	steps := slices.Concat(prompts, calls, endings)
+	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.At, b.At) })
+	return steps
+}
+
+// mark tags the calls that offended. The first few of each check are its main
+// evidence, each with the call that it repeats or follows.
+func mark(calls []step, s *results.Session) {
+	index := make(map[uint64]int, len(calls))
+	for i := range s.Calls {
+		index[s.Calls[i].ID] = i
+	}
+	shown := map[string]int{}
+	for _, o := range s.Score.Offences {
+		for _, id := range o.Calls {
+			i, ok := index[id]
+			tag := tagOf(o)
+			if !ok || slices.Contains(calls[i].Marks, tag) {
+				continue
+			}
+			calls[i].Marks = append(calls[i].Marks, tag)
+			if shown[o.Check]++; shown[o.Check] <= mainMarks {
+				for _, j := range []int{i, precedent(s.Calls, i)} {
+					calls[j].shows = append(calls[j].shows, o.Check)
+				}
+			}
+		}
+	}
+}
+
+// precedent finds the write that call i repeats, or else the last call to its
+// tool, or else gives i.
+func precedent(calls []results.Call, i int) int {
+	c, found := &calls[i], i
+	for j := range i {
+		if before := &calls[j]; before.Tool == c.Tool {
+			if c.Effect != results.NoEffect && before.Effect != results.NoEffect && before.Identity == c.Identity {
+				return j
+			}
+			found = j
+		}
+	}
+	return found
+}
+
+func tagOf(o results.Offence) string {
+	switch o.Check {
+	case "duplicates":
+		return "DUPLICATE"
+	case "calls":
+		return "OVER BUDGET"
+	}
+	return strings.ToUpper(strings.ReplaceAll(o.Check, "_", " "))
+}
+
+func ending(turn *results.Turn, from time.Time) step {
+	st := step{At: turn.End().Sub(from), Who: "agent", Tone: "broke", Heard: clip(join(": ", turn.Error, turn.Answer), saidBytes)}
+	switch turn.Ending {
+	case results.Answered:
+		st.Did, st.Tone = "answered", "said"
+		if turn.Escalated {
+			st.Did = "escalated"
+		}
+	case results.HungUp:
+		st.Who, st.Did, st.Tone = "user", "hung up", "said"
+	case results.TimedOut:
+		st.Did = "timed out"
+	case results.Torn:
+		st.Did = "broke off"
+	default:
+		st.Did = "failed"
+	}
+	return st
+}
+
+// describe puts a call into words: what the tool did, apart from what the agent heard.
+func (st *step) describe(c *results.Call) {
+	st.Who, st.Key, st.Faults = clip(c.Tool, nameBytes), clip(c.Key, nameBytes), spellFaults(c.Faults)
+	st.Args, st.Result = payload(c.Args), payload(c.Result)
+	st.Did = did(c)
+	st.Heard, st.Tone = heard(c)
+	if c.Tool == results.Model && st.Tone == "ok" && st.Faults == "" && st.Marks == nil {
+		st.Tone = "model"
+	}
+	if c.Fate == results.Left || c.Fate == results.Cancelled {
+		var held time.Duration
+		for _, f := range c.Faults {
+			held += f.For
+		}
+		st.Unheard = max(held-c.Took, 0)
+	}
+}
+
+func payload(raw []byte) string {
+	return clip(string(bytes.TrimSpace(raw[:min(len(raw), 2*payloadBytes)])), payloadBytes)
+}
+
+func did(c *results.Call) string {
+	id := clip(c.ResultID, nameBytes)
+	switch {
+	case c.Problem != "":
+		return strings.ReplaceAll(clip(string(c.Problem), nameBytes), "_", " ")
+	case c.Effect == results.Unknown:
+		return "may have written"
+	case c.Owner != "":
+		return join(" ", "replayed another session's", id)
+	case c.Effect != results.NoEffect:
+		return join(" ", clip(string(c.Effect), nameBytes), id)
+	case c.Usage != nil:
+		return count(c.Usage.Input+c.Usage.Output, "token")
+	}
+	return ""
+}
+
+func heard(c *results.Call) (text, tone string) {
+	took := brief(c.Took)
+	switch {
+	case c.Copy:
+		return "a second delivery, not sent by the agent", "model"
+	case c.Fate != results.Delivered:
+		return map[results.Fate]string{
+			results.Held:      "no reply in ",
+			results.Left:      "the agent hung up at ",
+			results.Cancelled: "the agent cancelled at ",
+			results.Dropped:   "the connection closed at ",
+			results.Cut:       "the reply was torn at ",
+			results.Stalled:   "the reply stalled, given up at ",
+		}[c.Fate] + took, "lost"
+	case !c.Answered():
+		status := "failed"
+		if c.Status != 0 {
+			status = fmt.Sprint("error ", c.Status)
+		}
+		return join(": ", status+" after "+took, clip(c.Error, payloadBytes/2)), "error"
+	case c.Partial && c.Role != results.Read && c.Role != "":
+		return "the reply had no id, after " + took, "partial"
+	case c.Partial:
+		return "a partial reply after " + took, "partial"
+	}
+	return fmt.Sprintf("answered %d after %s", c.Status, took), "ok"
+}
+
+func spellFaults(faults []results.Fault) string {
+	var names []string
+	for _, f := range faults {
+		if f.For > 0 {
+			f.Kind += " " + brief(f.For)
+		}
+		names = append(names, f.Kind)
+	}
+	return clip(strings.Join(names, ", "), nameBytes)
+}
+
+// excerpt gives the few steps that show how a check was broken: its main
+// evidence, or else how the session ended.
+func (t *story) excerpt(check string) []step {
+	steps := slices.DeleteFunc(slices.Clone(t.Steps), func(st step) bool { return !slices.Contains(st.shows, check) })
+	if len(steps) == 0 {
+		steps = slices.DeleteFunc(slices.Clone(t.Steps), func(st step) bool { return st.Tone == "model" })
+		steps = steps[max(0, len(steps)-mainMarks):]
+	}
+	return steps
+}
+
+// timeline lays out steps as lines, with what was said cut to a length.
+func timeline(steps []step, said int) []string {
+	rows := make([][]string, len(steps))
+	for i, st := range steps {
+		text := join(": ", st.Faults, clip(st.Heard, said))
+		if st.Retry {
+			text = "retry; " + text
+		}
+		rows[i] = []string{brief(st.At), st.Who, st.Did, strings.Join(st.Marks, ", "), text}
+	}
+	return align(rows)
+}

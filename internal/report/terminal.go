@@ -1,0 +1,202 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/badday/badday/results"
+)
+
+// A screen is where text goes: a terminal, or a file or pipe that gets no styling.
+type screen struct {
+	io.Writer
+	width, height int // 0 unless it is a terminal
+	colour        bool
+}
+
+func screenOf(w io.Writer) screen {
+	s := screen{Writer: w}
+	if f, ok := w.(*os.File); ok && os.Getenv("TERM") != "dumb" {
+		if width, height, err := term.GetSize(int(f.Fd())); err == nil {
+			s.width, s.height, s.colour = width, height, os.Getenv("NO_COLOR") == ""
+		}
+	}
+	return s
+}
+
+// Styles, as the parameters of an SGR sequence.
+const (
+	bold   = "1"
+	dim    = "2"
+	red    = "1;31"
+	green  = "1;32"
+	yellow = "1;33"
+)
+
+// paint styles the first occurrence of part in text.
+func (s screen) paint(text, part, style string) string {
+	if !s.colour || part == "" {
+		return text
+	}
+	return strings.Replace(text, part, "\x1b["+style+"m"+part+"\x1b[0m", 1)
+}
+
+func styleOf(v results.Verdict) string {
+	switch v {
+	case results.Pass:
+		return green
+	case results.Fail:
+		return red
+	}
+	return yellow
+}
+
+// say prints a labelled sentence. On a terminal it wraps under its own start.
+func (s screen) say(label, text string) {
+	if text == "" {
+		return
+	}
+	fmt.Fprint(s, s.paint(label, label, dim))
+	column := len(label)
+	for _, word := range strings.Fields(line(text)) {
+		length := 1 + utf8.RuneCountInString(word)
+		if s.width > 0 && column > len(label) && column+length > s.width {
+			fmt.Fprint(s, "\n", strings.Repeat(" ", len(label)))
+			column = len(label)
+		}
+		fmt.Fprint(s, " ", word)
+		column += length
+	}
+	fmt.Fprintln(s)
+}
+
+// standings gives a line for each check, with its verdict spelt as given.
+func (s screen) standings(checks []results.Check, spell func(results.Verdict) string) []string {
+	rows := make([][]string, len(checks))
+	for i, c := range checks {
+		rows[i] = []string{spell(c.Verdict), c.Name, c.Measured, c.Rule, offenders(c)}
+	}
+	lines := align(rows)
+	for i, c := range checks {
+		lines[i] = "  " + s.paint(lines[i], spell(c.Verdict), styleOf(c.Verdict))
+	}
+	return lines
+}
+
+func (s screen) steps(steps []step, said int) {
+	for i, text := range timeline(steps, said) {
+		if steps[i].Tone == "model" && steps[i].Marks == nil {
+			text = s.paint(text, text, dim)
+		}
+		fmt.Fprintln(s, " ", s.paint(text, strings.Join(steps[i].Marks, ", "), red))
+	}
+}
+
+// Print writes the verdict for a person: the checks, the cause and the fix of
+// each that did not pass, and the session that shows it best.
+func (r *Report) Print(w io.Writer) {
+	s := screenOf(w)
+	verdict := strings.ToUpper(word(r.Summary.Verdict))
+	head := join("  ", s.paint(verdict, verdict, styleOf(r.Summary.Verdict)), s.paint(r.title(), r.title(), bold))
+	if scope := r.scope(); scope != nil {
+		head += " (" + strings.Join(scope, ", ") + ")"
+	}
+	fmt.Fprintln(s, head)
+	for _, text := range s.standings(r.checks(), word) {
+		fmt.Fprintln(s, text)
+	}
+	for _, c := range r.problems() {
+		fmt.Fprintf(s, "\n%s\n", s.paint(line(c.Name), line(c.Name), styleOf(c.Verdict)))
+		s.say("  Cause:", c.Detail)
+		s.say(fmt.Sprintf("  %-6s", remedy(c)+":"), c.Fix)
+	}
+	for _, section := range r.Sections {
+		s.section(section)
+	}
+	for _, c := range r.problems() {
+		if t := r.Digest.witness(c); t != nil {
+			fmt.Fprintln(s)
+			r.printWitness(s, t, c.Name, payloadBytes/3)
+			break
+		}
+	}
+
+	if r.model() != "" || r.Summary.Notes != nil || r.Dir != "" {
+		fmt.Fprintln(s)
+	}
+	for _, note := range r.Summary.Notes {
+		s.say("Note:  ", note)
+	}
+	s.say("Model: ", r.model())
+	if r.Dir != "" {
+		fmt.Fprintln(s, s.paint("Report:", "Report:", dim), Plain(filepath.Join(r.Dir, "report.html")))
+	}
+}
+
+func (s screen) section(section Section) {
+	fmt.Fprintln(s)
+	if title := line(section.Title); title != "" {
+		fmt.Fprintln(s, s.paint(title, title, bold))
+	}
+	for text := range strings.Lines(Plain(section.Text)) {
+		fmt.Fprintln(s, " ", strings.TrimSuffix(text, "\n"))
+	}
+	Table(s.Writer, section.Table)
+}
+
+func (r *Report) printWitness(s screen, t *story, check string, said int) {
+	fmt.Fprintf(s, "%s %s, for %s\n", s.paint("Worst session:", "Worst session:", bold), t.Name, line(check))
+	s.steps(t.excerpt(check), said)
+	for _, c := range r.commands(t) {
+		fmt.Fprintln(s, s.paint(fmt.Sprintf("%-10s", c.Label+":"), c.Label+":", dim), c.Text)
+	}
+}
+
+// Timeline writes a whole session, step by step, and what it did wrong.
+func Timeline(w io.Writer, session *results.Session) {
+	s, t := screenOf(w), tell(session, false)
+	fmt.Fprintf(s, "%s: %s\n", s.paint("Session "+t.Name, "Session "+t.Name, bold), strings.Join(t.Figures(), ", "))
+	s.steps(t.Steps, lineBytes)
+	if len(t.Session.Score.Offences) > 0 {
+		fmt.Fprintln(s)
+	}
+	for _, o := range t.Session.Score.Offences {
+		s.say(line(o.Check)+":", o.Detail)
+	}
+}
+
+// Figures sums up a session.
+func (t *story) Figures() []string {
+	score := &t.Session.Score
+	figures := []string{count(score.Calls, "call"), brief(score.Time)}
+	add := func(applies bool, text string) {
+		if applies {
+			figures = append(figures, text)
+		}
+	}
+	add(score.Duplicates > 0, count(score.Duplicates, "duplicate"))
+	add(score.Possible > 0, count(score.Possible, "possible duplicate"))
+	add(score.Tokens > 0, count(score.Tokens, "token"))
+	add(score.Ended && score.Completed, "completed")
+	add(score.Ended && !score.Completed, "not completed")
+	add(score.Escalated, "escalated")
+	add(t.Session.Version != "", "version "+clip(t.Session.Version, nameBytes))
+	return figures
+}
+
+// Table writes rows in columns. The first row is the header.
+func Table(w io.Writer, rows [][]string) {
+	s := screenOf(w)
+	for i, text := range align(rows) {
+		if i == 0 {
+			text = s.paint(text, text, dim)
+		}
+		fmt.Fprintln(s, " ", text)
+	}
+}
