@@ -1,0 +1,129 @@
+package protocol
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/badday/badday/setting"
+)
+
+// A web agent is reached over HTTP.
+type web struct {
+	dialect
+	*pool
+	host         string
+	target, text template // the path with its query, and the body
+	escape       func(string) string
+	headers      map[string]template
+}
+
+func newWeb(d dialect, t Target) (*web, error) {
+	w := &web{dialect: d, headers: map[string]template{}}
+	u, err := w.locate(t)
+	if err != nil {
+		return nil, fmt.Errorf("agent.url: %w", err)
+	}
+	var kind string
+	w.text, kind, _ = d.body() // validated already
+	w.escape = map[string]func(string) string{typeJSON: inJSON, typeForm: inURL, typeText: asIs}[kind]
+	if err := w.text.expand(w.escape, t.Secrets); err != nil {
+		return nil, fmt.Errorf("agent.protocol.body: %w", err)
+	}
+
+	headers := map[string]string{"user-agent": "badday", "accept": "application/json, text/event-stream", "content-type": kind}
+	if d.Stream {
+		headers["accept"] = "text/event-stream"
+	}
+	if password, _ := u.User.Password(); u.User != nil {
+		t.Secrets.Add(password)
+		headers["authorization"] = "Basic " + base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password))
+	}
+	maps.Copy(headers, d.Headers)
+	all := slices.Concat(w.target, w.text)
+	for name, text := range headers {
+		value, _ := parse(text)
+		if err := value.expand(strings.TrimSpace, t.Secrets); err != nil {
+			return nil, fmt.Errorf("agent.protocol.headers: %w", err)
+		}
+		if setting.IsCredential(name) && len(value) == 1 {
+			t.Secrets.Add(value[0].text)
+		}
+		if name == "host" {
+			w.host = value[0].text
+		} else if text != "" {
+			w.headers[http.CanonicalHeaderKey(name)] = value
+		}
+		all = append(all, value...)
+	}
+	if !slices.ContainsFunc(all, func(p piece) bool { return p.hole == "prompt" || p.hole == "messages" || p.raw }) {
+		return nil, errors.New(`agent.protocol never sends the prompt; put "{{prompt}}" in its body or in agent.url`)
+	}
+	return w, nil
+}
+
+// locate reads agent.url.
+func (w *web) locate(t Target) (*url.URL, error) {
+	whole, err := parse(t.URL)
+	if err != nil {
+		return nil, err
+	}
+	if err := whole.expand(asIs, t.Secrets); err != nil {
+		return nil, err
+	}
+	text := ""
+	for _, p := range whole {
+		if text += p.text; p.hole != "" {
+			text += "{{" + p.hole + "}}"
+		}
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("it is not an HTTP address; write one like http://127.0.0.1:8000/chat")
+	}
+	for name, values := range u.Query() {
+		if setting.IsCredential(name) || name == "key" {
+			t.Secrets.Add(values[0])
+		}
+	}
+	path := strings.NewReplacer("%7B", "{", "%7D", "}").Replace(u.EscapedPath())
+	if w.endpoint != nil {
+		path = w.endpoint(path)
+	}
+	if path = cmp.Or(path, "/"); u.RawQuery != "" {
+		path += "?" + strings.ReplaceAll(u.RawQuery, " ", "%20")
+	}
+	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	w.host, w.pool = u.Host, newPool(net.JoinHostPort(u.Hostname(), port), u.Scheme == "https", t.Dial)
+	w.target, err = parse(path)
+	return u, err
+}
+
+func (w *web) Send(ctx context.Context, m Message) (Answer, error) {
+	path, query, _ := strings.Cut(w.target.fill(&m, inURL), "?")
+	req := &http.Request{Method: w.Method, Host: w.host, URL: &url.URL{Opaque: path, RawQuery: query}}
+	req.Header = make(http.Header, len(m.Header)+len(w.headers))
+	maps.Copy(req.Header, m.Header)
+	for name, value := range w.headers {
+		req.Header[name] = []string{inHeader(value.fill(&m, asIs))}
+	}
+	if body := w.text.fill(&m, w.escape); body != "" {
+		req.Body, req.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
+	}
+	r := reading{start: time.Now()}
+	err := w.exchange(ctx, req, func(reply *http.Response) error { return r.reply(&w.dialect, reply) })
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("the agent had not answered: %w", ctx.Err())
+	}
+	return r.answer(), err
+}
