@@ -23,9 +23,9 @@ lint:
 	bash .ci/install golangci python node
 	$(TOOLS) golangci-lint run
 	cd integration && $(TOOLS) golangci-lint run
-	cd examples && $(TOOLS) ruff check . ../integration
-	cd examples && $(TOOLS) ruff format --check . ../integration
-	cd examples && for source in */agent.py ../integration/testdata/*.py; do $(TOOLS) mypy $$source || exit; done
+	$(TOOLS) ruff check
+	$(TOOLS) ruff format --check
+	$(TOOLS) mypy --strict --allow-untyped-calls --cache-dir "$(BADDAY_CACHE)/mypy" examples/python $(wildcard integration/testdata/*.py)
 	cd examples/typescript && $(TOOLS) npm run --silent lint
 
 integration:
