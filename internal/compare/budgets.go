@@ -1,0 +1,63 @@
+package compare
+
+import (
+	"time"
+
+	"github.com/badday/badday/assert"
+	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
+)
+
+// budgets tells which of the candidate's failing checks are past doubt while
+// sessions still come in. A rate or a percentile may be over its limit by luck.
+type budgets struct {
+	rates   []rate
+	offends map[string]bool // checks whose rule one session broke on its own
+}
+
+// A rate is a check that allows a share of sessions to go wrong.
+type rate struct {
+	check     string
+	allowed   float64
+	wrong     func(*results.Score) (is, known bool)
+	bad, seen float64
+}
+
+func newBudgets(c assert.Checks) budgets {
+	b := budgets{offends: map[string]bool{}}
+	if t := c.Time; t != nil {
+		for allowed, limit := range map[float64]setting.Duration{0.5: t.P50, 0.1: t.P90, 0.05: t.P95, 0.01: t.P99} {
+			b.rates = append(b.rates, rate{check: "time", allowed: allowed,
+				wrong: func(s *results.Score) (bool, bool) { return s.Time > time.Duration(limit), limit > 0 }})
+		}
+	}
+	if c.Completion != nil {
+		b.rates = append(b.rates, rate{check: "completion", allowed: 1 - float64(or(c.Completion.Min, 0.5)),
+			wrong: func(s *results.Score) (bool, bool) { return !s.Completed, s.Ended }})
+	}
+	return b
+}
+
+func (b *budgets) add(s *results.Session) {
+	for _, o := range s.Score.Offences {
+		if !o.Shared {
+			b.offends[o.Check] = true
+		}
+	}
+	for i := range b.rates {
+		if is, known := b.rates[i].wrong(&s.Score); known {
+			b.rates[i].bad += one(is)
+			b.rates[i].seen++
+		}
+	}
+}
+
+// broken reports whether a check that fails on the sessions so far is shown to fail for good.
+func (b *budgets) broken(check string) bool {
+	for _, r := range b.rates {
+		if r.check == check && exceeds(r.bad, r.seen, r.allowed) {
+			return true
+		}
+	}
+	return b.offends[check]
+}

@@ -1,0 +1,237 @@
+package compare
+
+import (
+	"math"
+
+	"github.com/badday/badday/assert"
+	"github.com/badday/badday/results"
+)
+
+// A Side is one of the two versions.
+type Side int
+
+// The sides of a comparison.
+const (
+	Baseline Side = iota
+	Candidate
+)
+
+func (s Side) String() string { return [...]string{"baseline", "candidate"}[s] }
+
+// The fewest sessions a side on which a measure can fail, and pass. By the
+// second, what strikes one session in twenty has shown itself 99 times in 100.
+const (
+	fewestToFail = 20
+	fewestToPass = 100
+)
+
+// Options says what to compare by.
+type Options struct {
+	Margins Margins
+	Checks  assert.Checks // those that judged the sessions
+	// Paired is set where sessions of one ordinal met the same prompt and faults.
+	// A session then counts once its twin has come.
+	Paired bool
+}
+
+// A Comparison folds the judged sessions of two versions. It is not concurrent.
+type Comparison struct {
+	paired  bool
+	tracks  [measureCount]track
+	waiting [2]map[int]reading // for their twins, by ordinal
+	counted [2]int
+	unended [2]int // of those counted
+	budgets budgets
+}
+
+// A track is one measure's values.
+type track struct {
+	measure
+	sides [2]series
+	rises histogram // candidate less baseline, pair by pair
+}
+
+// A reading is all that a comparison keeps of a session.
+type reading struct {
+	values   [measureCount]float64
+	recorded [measureCount]bool
+	ended    bool
+}
+
+// New makes an empty comparison.
+func New(o Options) *Comparison {
+	c := &Comparison{paired: o.Paired, waiting: [2]map[int]reading{{}, {}}, budgets: newBudgets(o.Checks)}
+	for i, m := range measures(o.Margins) {
+		c.tracks[i].measure = m
+	}
+	return c
+}
+
+// Add counts a judged session.
+func (c *Comparison) Add(side Side, s *results.Session) {
+	if side == Candidate {
+		c.budgets.add(s)
+	}
+	r := reading{ended: s.Score.Ended}
+	for i := range c.tracks {
+		r.values[i], r.recorded[i] = c.tracks[i].read(s)
+	}
+	if !c.paired {
+		c.count(side, r)
+		return
+	}
+	twin, found := c.waiting[1-side][s.N]
+	if !found {
+		c.waiting[side][s.N] = r
+		return
+	}
+	delete(c.waiting[1-side], s.N)
+	var pair [2]reading
+	pair[side], pair[1-side] = r, twin
+	c.count(Baseline, pair[Baseline])
+	c.count(Candidate, pair[Candidate])
+	for i := range c.tracks {
+		if t := &c.tracks[i]; !t.ended || r.ended && twin.ended {
+			t.rises.add(pair[Candidate].values[i] - pair[Baseline].values[i])
+		}
+	}
+}
+
+func (c *Comparison) count(side Side, r reading) {
+	c.counted[side]++
+	if !r.ended {
+		c.unended[side]++
+	}
+	for i := range c.tracks {
+		t, s := &c.tracks[i], &c.tracks[i].sides[side]
+		if t.ended && !r.ended {
+			continue
+		}
+		s.recorded = s.recorded || r.recorded[i]
+		s.add(r.values[i])
+		if t.kind == p95 {
+			s.times.Add(duration(r.values[i]))
+		}
+	}
+}
+
+// A contrast is one measure's two figures, as they stand.
+type contrast struct {
+	*track
+	paired       bool
+	figures      [2]float64
+	rise, margin float64
+	// unseen is how much each side's figure may fall short for want of evidence.
+	unseen [2]float64
+}
+
+func (c *Comparison) contrast(t *track) contrast {
+	x := contrast{track: t, paired: c.paired && t.kind != p95}
+	x.figures = [2]float64{t.estimate(&t.sides[Baseline]), t.estimate(&t.sides[Candidate])}
+	x.rise = x.figures[Candidate] - x.figures[Baseline]
+	if x.paired {
+		x.rise = t.rises.mean()
+	}
+	x.margin = max(t.tolerance.floor, t.tolerance.share*x.figures[Baseline])
+	return x
+}
+
+// sessions gives the size of the smaller side.
+func (x *contrast) sessions() float64 {
+	if x.paired {
+		return x.rises.n
+	}
+	return min(x.sides[Baseline].n, x.sides[Candidate].n)
+}
+
+// bound gives one end of the rise's interval, had each session been seen `times` times.
+func (x *contrast) bound(dir direction, times float64) float64 {
+	// The rise is too low if the candidate is truly higher, and too high if the baseline is.
+	higher := Candidate
+	if dir == down {
+		higher = Baseline
+	}
+	// A margin that is a share of the baseline is as uncertain as the baseline.
+	weight := 0.0
+	if x.margin > x.tolerance.floor {
+		weight = x.tolerance.share
+	}
+	var slack float64
+	if x.paired {
+		slack = x.rises.slack(times, float64(dir)*x.ceiling(&x.sides[higher], higher))
+	} else {
+		slack = x.slack(&x.sides[Candidate], Candidate, times, dir)
+		weight++
+	}
+	if weight > 0 {
+		slack = math.Hypot(slack, weight*x.slack(&x.sides[Baseline], Baseline, times, -dir))
+	}
+	return x.rise + float64(dir)*(slack+x.unseen[higher])
+}
+
+func (x *contrast) leansWorse() bool { return x.rise > x.margin }
+
+func (x *contrast) verdict(times float64) results.Verdict {
+	switch n := x.sessions() * times; {
+	case !x.sides[Baseline].recorded || !x.sides[Candidate].recorded:
+	case x.leansWorse():
+		if n >= fewestToFail && x.bound(down, times) > x.margin {
+			return results.Fail
+		}
+	case n >= fewestToPass && x.bound(up, times) <= x.margin:
+		return results.Pass
+	}
+	return results.Inconclusive
+}
+
+// needed gives the sessions a side at which the measure would be settled, were
+// the coming ones like those seen. It is infinite where no number would do.
+func (x *contrast) needed() float64 {
+	for times := 1.0; x.sessions() > 0 && times < 1e5; times *= 1.1 {
+		if x.verdict(times) != results.Inconclusive {
+			return times * x.sessions()
+		}
+	}
+	return math.Inf(1)
+}
+
+// contrasts gives the measures that either side recorded, and names the others.
+func (c *Comparison) contrasts(e *Evidence) (recorded []contrast, leftOut []string) {
+	var open, strays [2]float64
+	for side, n := range c.counted {
+		open[side] = float64(c.unended[side]+e.Open[side]) / float64(max(n+e.Open[side], 1))
+		strays[side] = float64(e.Summaries[side].Unattributed) / float64(max(e.Summaries[side].Sessions, 1))
+	}
+	for i := range c.tracks {
+		t := &c.tracks[i]
+		if !t.sides[Baseline].recorded && !t.sides[Candidate].recorded {
+			leftOut = append(leftOut, t.name)
+			continue
+		}
+		x := c.contrast(t)
+		switch {
+		case t.ended: // endings that one side lacks more often than the other may all be bad
+			x.unseen = [2]float64{max(0, open[Baseline]-open[Candidate]), max(0, open[Candidate]-open[Baseline])}
+		case t.name == "calls":
+			x.unseen = strays
+		}
+		recorded = append(recorded, x)
+	}
+	return recorded, leftOut
+}
+
+// Leaning gives the verdict of the measures alone. It is cheap enough to ask
+// after every session, and Result never passes unless this does.
+func (c *Comparison) Leaning() results.Verdict {
+	contrasts, _ := c.contrasts(&Evidence{})
+	verdict := results.Pass
+	if len(contrasts) == 0 {
+		verdict = results.Inconclusive
+	}
+	for _, x := range contrasts {
+		if verdict == results.Pass || x.leansWorse() {
+			verdict = verdict.Worse(x.verdict(1))
+		}
+	}
+	return verdict
+}
