@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-
-	"github.com/badday/badday/results"
 )
 
 // risk is the chance that one end of an interval is ever on the wrong side of
@@ -21,21 +19,26 @@ const (
 	up   direction = 1
 )
 
-// A histogram holds values in bins an eighth of an octave wide, each of which
-// stands for its own mean. So it is small, and order does not matter to it.
+// A histogram holds values in bins, each of which stands for its own mean. So
+// it is small, and order does not matter to it.
 type histogram struct {
-	bins     []bin // by key
-	n, sum   float64
-	min, max float64 // both take in 0
+	bins        []bin // by key
+	n, sum, max float64
 }
+
+// How many bins share an octave, as a power of 2.
+const (
+	coarse = 3 // for a mean, which stays exact
+	fine   = 9 // for a percentile, which is right to 0.2%
+)
 
 type bin struct {
 	key    uint64
 	n, sum float64
 }
 
-func (h *histogram) add(value float64) {
-	key := math.Float64bits(value) >> 49 // sign, exponent and three more bits
+func (h *histogram) add(value float64, grain int) {
+	key := math.Float64bits(value) >> (52 - grain)
 	i, found := slices.BinarySearchFunc(h.bins, key, func(b bin, key uint64) int { return cmp.Compare(b.key, key) })
 	if !found {
 		h.bins = slices.Insert(h.bins, i, bin{key: key})
@@ -44,10 +47,21 @@ func (h *histogram) add(value float64) {
 	h.bins[i].sum += value
 	h.n++
 	h.sum += value
-	h.min, h.max = min(h.min, value), max(h.max, value)
+	h.max = max(h.max, value)
 }
 
 func (h *histogram) mean() float64 { return h.sum / max(h.n, 1) }
+
+// percentile gives the nearest rank, for a share q of values from 0 up.
+func (h *histogram) percentile(q float64) float64 {
+	above := math.Floor((1-q)*h.n + 1e-6)
+	for _, b := range slices.Backward(h.bins) {
+		if above -= b.n; above < 0 {
+			return b.sum / b.n
+		}
+	}
+	return 0
+}
 
 // stakes are the shares of their wealth that the gamblers put on each value.
 // Bold ones settle clear cases soon, and timid ones noisy cases in the end.
@@ -100,10 +114,10 @@ func exceeds(k, n, allowed float64) bool {
 	return k > allowed*n && refutes([]bin{{n: k, sum: k}, {n: n - k}}, 1, allowed, 0)
 }
 
-// percentileBound gives one end of the interval for the time that a share q of
-// sessions keep to, in seconds. It is edge where no time seen is far enough out.
-func percentileBound(d *results.Durations, q, times float64, dir direction, edge float64) float64 {
-	n := int(float64(d.Len()) * times)
+// percentileBound gives one end of the interval for a percentile. It is edge
+// where no value seen is far enough out.
+func (h *histogram) percentileBound(q, times float64, dir direction, edge float64) float64 {
+	n := int(h.n * times)
 	if dir == down {
 		q = 1 - q
 	}
@@ -115,5 +129,5 @@ func percentileBound(d *results.Durations, q, times float64, dir direction, edge
 	if dir == down {
 		inside = n + 1 - inside
 	}
-	return d.Percentile(100 * float64(inside) / float64(n)).Seconds()
+	return h.percentile(float64(inside) / float64(n))
 }

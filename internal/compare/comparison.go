@@ -1,7 +1,7 @@
 package compare
 
 import (
-	"math"
+	"slices"
 
 	"github.com/badday/badday/assert"
 	"github.com/badday/badday/results"
@@ -92,7 +92,7 @@ func (c *Comparison) Add(side Side, s *results.Session) {
 	c.count(Candidate, pair[Candidate])
 	for i := range c.tracks {
 		if t := &c.tracks[i]; !t.ended || r.ended && twin.ended {
-			t.rises.add(pair[Candidate].values[i] - pair[Baseline].values[i])
+			t.rises.add(pair[Candidate].values[i]-pair[Baseline].values[i], coarse)
 		}
 	}
 }
@@ -108,91 +108,12 @@ func (c *Comparison) count(side Side, r reading) {
 			continue
 		}
 		s.recorded = s.recorded || r.recorded[i]
-		s.add(r.values[i])
 		if t.kind == p95 {
-			s.times.Add(duration(r.values[i]))
+			s.add(r.values[i], fine)
+		} else {
+			s.add(r.values[i], coarse)
 		}
 	}
-}
-
-// A contrast is one measure's two figures, as they stand.
-type contrast struct {
-	*track
-	paired       bool
-	figures      [2]float64
-	rise, margin float64
-	// unseen is how much each side's figure may fall short for want of evidence.
-	unseen [2]float64
-}
-
-func (c *Comparison) contrast(t *track) contrast {
-	x := contrast{track: t, paired: c.paired && t.kind != p95}
-	x.figures = [2]float64{t.estimate(&t.sides[Baseline]), t.estimate(&t.sides[Candidate])}
-	x.rise = x.figures[Candidate] - x.figures[Baseline]
-	if x.paired {
-		x.rise = t.rises.mean()
-	}
-	x.margin = max(t.tolerance.floor, t.tolerance.share*x.figures[Baseline])
-	return x
-}
-
-// sessions gives the size of the smaller side.
-func (x *contrast) sessions() float64 {
-	if x.paired {
-		return x.rises.n
-	}
-	return min(x.sides[Baseline].n, x.sides[Candidate].n)
-}
-
-// bound gives one end of the rise's interval, had each session been seen `times` times.
-func (x *contrast) bound(dir direction, times float64) float64 {
-	// The rise is too low if the candidate is truly higher, and too high if the baseline is.
-	higher := Candidate
-	if dir == down {
-		higher = Baseline
-	}
-	// A margin that is a share of the baseline is as uncertain as the baseline.
-	weight := 0.0
-	if x.margin > x.tolerance.floor {
-		weight = x.tolerance.share
-	}
-	var slack float64
-	if x.paired {
-		slack = x.rises.slack(times, float64(dir)*x.ceiling(&x.sides[higher], higher))
-	} else {
-		slack = x.slack(&x.sides[Candidate], Candidate, times, dir)
-		weight++
-	}
-	if weight > 0 {
-		slack = math.Hypot(slack, weight*x.slack(&x.sides[Baseline], Baseline, times, -dir))
-	}
-	return x.rise + float64(dir)*(slack+x.unseen[higher])
-}
-
-func (x *contrast) leansWorse() bool { return x.rise > x.margin }
-
-func (x *contrast) verdict(times float64) results.Verdict {
-	switch n := x.sessions() * times; {
-	case !x.sides[Baseline].recorded || !x.sides[Candidate].recorded:
-	case x.leansWorse():
-		if n >= fewestToFail && x.bound(down, times) > x.margin {
-			return results.Fail
-		}
-	case n >= fewestToPass && x.bound(up, times) <= x.margin:
-		return results.Pass
-	}
-	return results.Inconclusive
-}
-
-// needed gives the sessions a side at which the measure would be settled, were
-// the coming ones like those seen. It is infinite where no number would do.
-func (x *contrast) needed() float64 {
-	for times := 1.0; x.sessions() > 0 && times < 1e5; times *= 1.1 {
-		if x.verdict(times) != results.Inconclusive {
-			return times * x.sessions()
-		}
-	}
-	return math.Inf(1)
 }
 
 // contrasts gives the measures that either side recorded, and names the others.
@@ -223,15 +144,20 @@ func (c *Comparison) contrasts(e *Evidence) (recorded []contrast, leftOut []stri
 // Leaning gives the verdict of the measures alone. It is cheap enough to ask
 // after every session, and Result never passes unless this does.
 func (c *Comparison) Leaning() results.Verdict {
-	contrasts, _ := c.contrasts(&Evidence{})
-	verdict := results.Pass
-	if len(contrasts) == 0 {
-		verdict = results.Inconclusive
+	switch contrasts, _ := c.contrasts(&Evidence{}); {
+	case anyWorse(contrasts):
+		return results.Fail
+	case allWithin(contrasts):
+		return results.Pass
 	}
-	for _, x := range contrasts {
-		if verdict == results.Pass || x.leansWorse() {
-			verdict = verdict.Worse(x.verdict(1))
-		}
-	}
-	return verdict
+	return results.Inconclusive
+}
+
+func anyWorse(contrasts []contrast) bool {
+	return slices.ContainsFunc(contrasts, func(x contrast) bool { return x.leansWorse() && x.verdict(1) == results.Fail })
+}
+
+func allWithin(contrasts []contrast) bool {
+	return len(contrasts) > 0 && !slices.ContainsFunc(contrasts, contrast.leansWorse) &&
+		!slices.ContainsFunc(contrasts, func(x contrast) bool { return x.verdict(1) != results.Pass })
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/badday/badday/results"
 )
@@ -70,22 +69,17 @@ func figure(format string) func(float64) string {
 
 func percent(v float64) string { return fmt.Sprintf("%.1f%%", 100*v) }
 
-func seconds(v float64) string { return duration(v).Round(time.Millisecond).String() }
-
-func duration(seconds float64) time.Duration {
-	return time.Duration(math.Round(seconds * float64(time.Second)))
-}
+func seconds(v float64) string { return fmt.Sprintf("%.3fs", v) }
 
 // A series is one side's values of one measure.
 type series struct {
 	histogram
-	times    results.Durations // for a percentile alone
 	recorded bool
 }
 
 func (m *measure) estimate(s *series) float64 {
 	if m.kind == p95 {
-		return s.times.Percentile(95).Seconds()
+		return s.percentile(0.95)
 	}
 	return s.mean()
 }
@@ -110,7 +104,7 @@ func (m *measure) slack(s *series, side Side, times float64, dir direction) floa
 		edge = m.ceiling(s, side)
 	}
 	if m.kind == p95 {
-		return math.Abs(percentileBound(&s.times, 0.95, times, dir, edge) - m.estimate(s))
+		return math.Abs(s.percentileBound(0.95, times, dir, edge) - m.estimate(s))
 	}
 	return s.slack(times, edge)
 }
