@@ -99,6 +99,13 @@ func sum[K comparable](into, from map[K]int) {
 	}
 }
 
+func total[K comparable](counts map[K]int) (all int) {
+	for _, n := range counts {
+		all += n
+	}
+	return all
+}
+
 // A spread counts times in milliseconds, each rounded up to a few significant
 // digits. That keeps it small at any range; verdicts never use it.
 type spread map[int64]int
@@ -113,11 +120,7 @@ func (s spread) add(d time.Duration, digits int) {
 
 // percentile gives the nearest rank in seconds, or NaN if nothing was counted.
 func (s spread) percentile(p int) float64 {
-	n := 0
-	for _, count := range s {
-		n += count
-	}
-	rank := (p*n + 99) / 100
+	rank := (p*total(s) + 99) / 100
 	for _, ms := range slices.Sorted(maps.Keys(s)) {
 		if rank -= s[ms]; rank <= 0 {
 			return float64(ms) / 1000

@@ -80,7 +80,7 @@ func (r *Report) markdown(w io.Writer) error {
 	}
 	for _, section := range r.abridgedSections() {
 		m.paragraph("### ", section.Title)
-		if strings.Contains(strings.TrimSpace(section.Text), "\n ") { // laid out with indents
+		if indented(section.Text) {
 			m.code(section.Text + "\n")
 		} else {
 			for text := range strings.Lines(section.Text) {

@@ -23,7 +23,7 @@ type story struct {
 // A step is one line of a story: a prompt, a call or an ending.
 type step struct {
 	At, Took time.Duration
-	Unheard  time.Duration // how much longer the reply was held after its caller left
+	HeldFor  time.Duration // how long faults held a reply whose caller left
 	Who      string        // the tool, "user" or "agent"
 	Did      string        // what happened at the tool
 	Heard    string        // what the agent got back, or what was said
@@ -199,11 +199,9 @@ func (st *step) describe(c *results.Call) {
 		st.Tone = "model"
 	}
 	if c.Fate == results.Left || c.Fate == results.Cancelled {
-		var held time.Duration
 		for _, f := range c.Faults {
-			held += f.For
+			st.HeldFor += f.For
 		}
-		st.Unheard = max(held-c.Took, 0)
 	}
 }
 

@@ -1,0 +1,187 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A chart is a figure laid out for the page's SVG.
+type chart struct {
+	Title, Note string
+	X, Y        axis
+	Shapes      []shape
+	Legend      []shape
+	Budget      *budget
+}
+
+// A shape is an SVG path. Its text is a tooltip, or its name in a legend.
+type shape struct{ Class, Path, Text string }
+
+// A budget is a dashed line with its label.
+type budget struct {
+	shape
+	X, Y float64
+}
+
+// The edges of the area that is drawn in, within a view of 540 by 210.
+const (
+	left, right = 46.0, 524.0
+	top, bottom = 18.0, 184.0
+)
+
+const colours = 8 // classes s0 to s7 in page.css
+
+// An axis maps values from lo to hi onto places from Near to Far.
+type axis struct {
+	lo, hi, Near, Far float64
+	Ticks             []tick
+}
+
+type tick struct {
+	At    float64
+	Label string
+}
+
+func (a *axis) place(v float64) float64 {
+	return math.Round(100*(a.Near+(v-a.lo)/(a.hi-a.lo)*(a.Far-a.Near))) / 100
+}
+
+// mark puts a tick at each multiple of step.
+func (a axis) mark(step float64, spell func(float64) string) axis {
+	first := math.Ceil(a.lo / step)
+	for i := range 20 { // bounded, as a step can vanish beside a huge value
+		if v := (first + float64(i)) * step; v <= a.hi+step/1e6 {
+			a.Ticks = append(a.Ticks, tick{a.place(v), spell(v)})
+		}
+	}
+	return a
+}
+
+// across makes an x axis.
+func across(lo, hi float64) axis { return axis{lo: lo, hi: hi, Near: left, Far: right} }
+
+// upward makes a y axis that reaches from zero to both values, in steps of at least finest.
+func upward(lo, hi, finest float64, spell func(float64) string) axis {
+	lo, hi = min(lo, 0), max(hi, 0)
+	if lo == hi {
+		hi = 1
+	}
+	step := max(round((hi-lo)/4), finest)
+	return axis{lo: math.Floor(lo/step) * step, hi: math.Ceil(hi/step) * step, Near: bottom, Far: top}.mark(step, spell)
+}
+
+// round gives the least of 1, 2 and 5 times a power of ten that is at least v.
+func round(v float64) float64 {
+	unit := math.Pow(10, math.Floor(math.Log10(v)))
+	for _, factor := range []float64{1, 2, 5} {
+		if factor*unit >= v {
+			return factor * unit
+		}
+	}
+	return 10 * unit
+}
+
+// roundTime is round for seconds, as a clock counts them.
+func roundTime(seconds float64) float64 {
+	const hour, day = 3600, 86400
+	if seconds <= 10 {
+		return round(max(seconds, 0.001))
+	}
+	for _, step := range []float64{15, 30, 60, 120, 300, 600, 900, 1800, hour, 2 * hour, 3 * hour, 6 * hour, 12 * hour} {
+		if step >= seconds {
+			return step
+		}
+	}
+	return day * round(max(seconds/day, 1))
+}
+
+// figure spells a number in a few characters.
+func figure(v float64) string {
+	suffix := ""
+	switch size := math.Abs(v); {
+	case size >= 1e6:
+		v, suffix = v/1e6, "M"
+	case size >= 1e4:
+		v, suffix = v/1e3, "k"
+	}
+	return strconv.FormatFloat(v+0, 'g', 4, 64) + suffix
+}
+
+func seconds(v float64) string {
+	if v < 1000 {
+		return figure(v) + "s"
+	}
+	return clock(time.Duration(v) * time.Second)
+}
+
+func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
+// bar adds a bar. One session in a million stays high enough to see.
+func (c *chart) bar(class string, x0, x1, y0, y1 float64, tip string) {
+	from, to := c.X.place(max(x0, c.X.lo)), c.X.place(min(x1, c.X.hi))
+	gap, base := min((to-from)/8, 2), c.Y.place(y0)
+	c.Shapes = append(c.Shapes, shape{"bar " + class, fmt.Sprintf("M%.1f %.1fV%.1fH%.1fV%.1fZ", from+gap, base, min(c.Y.place(y1), base-2), to-gap, base), tip})
+}
+
+// lines draws a plot's series and its limit. The x axis must be set.
+func (c *chart) lines(p *Plot, spell func(float64) string) {
+	lo, hi := extent(append([]Series{{Y: []float64{p.Limit}}}, p.Series...)...)
+	c.Y = upward(lo, hi, 0, spell)
+	for i, s := range p.Series[:min(len(p.Series), colours)] {
+		var points []string
+		for j, y := range s.Y[:min(len(s.Y), len(p.X))] {
+			if finite(p.X[j]) && finite(y) {
+				points = append(points, fmt.Sprintf("%.0f %.0f", c.X.place(p.X[j]), c.Y.place(y)))
+			}
+		}
+		if points = slices.Compact(points); len(points) == 0 {
+			continue
+		}
+		class, path := fmt.Sprint(" s", i), "M"+strings.Join(points, "L")
+		if len(p.Series) == 1 && lo >= 0 {
+			start, _, _ := strings.Cut(points[0], " ")
+			c.Shapes = append(c.Shapes, shape{Class: "area" + class, Path: fmt.Sprintf("%sV%gH%sZ", path, bottom, start)})
+		}
+		c.Shapes = append(c.Shapes, shape{"line" + class, path, clip(s.Name, nameBytes)})
+		if len(points) <= 30 {
+			c.Shapes = append(c.Shapes, shape{Class: "dots" + class, Path: "M" + strings.Join(points, "h0M") + "h0"})
+		}
+		if s.Name != "" {
+			c.Legend = append(c.Legend, shape{Class: class, Text: clip(s.Name, nameBytes)})
+		}
+	}
+	if p.Limit != 0 && finite(p.Limit) {
+		y := c.Y.place(p.Limit)
+		c.Budget = &budget{shape{"start", fmt.Sprintf("M%g %gH%g", left, y, right), "limit " + spell(p.Limit)}, left + 4, y - 5}
+	}
+}
+
+// extent gives the least and the greatest finite value, or zeros.
+func extent(series ...Series) (lo, hi float64) {
+	var values []float64
+	for _, s := range series {
+		values = append(values, s.Y...)
+	}
+	if values = slices.DeleteFunc(values, func(v float64) bool { return !finite(v) }); len(values) == 0 {
+		return 0, 0
+	}
+	return slices.Min(values), slices.Max(values)
+}
+
+// chart draws a section's plot.
+func (p *Plot) chart() *chart {
+	lo, hi := extent(Series{Y: p.X})
+	if lo == hi {
+		lo, hi = lo-1, hi+1
+	}
+	c := &chart{Title: line(p.YLabel), X: across(lo, hi).mark(round((hi-lo)/8), figure)}
+	if p.XLabel != "" {
+		c.Note = "by " + line(p.XLabel)
+	}
+	c.lines(p, figure)
+	return c
+}

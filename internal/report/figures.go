@@ -1,0 +1,157 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/badday/badday/results"
+)
+
+// budgetCharts shows how the sessions spread against the call and time budgets.
+func (r *Report) budgetCharts() []*chart {
+	var charts []*chart
+	if len(r.Summary.Totals.Calls) > 0 {
+		calls := map[float64]int{}
+		for n, sessions := range r.Summary.Totals.Calls {
+			calls[float64(n)] = sessions
+		}
+		charts = append(charts, histogram("Calls per session", calls, r.Summary.Check("calls"), true))
+	}
+	if r.Digest != nil && len(r.Digest.times) > 0 {
+		times := map[float64]int{}
+		for ms, sessions := range r.Digest.times {
+			times[float64(ms)/1000] = sessions
+		}
+		charts = append(charts, histogram("Session time", times, r.Summary.Check("time"), false))
+	}
+	return charts
+}
+
+// histogram draws sessions by a value: a whole number, or else seconds. A bar
+// takes in its upper edge, as a budget does, and its part over the budget is red.
+func histogram(title string, sessions map[float64]int, check results.Check, whole bool) *chart {
+	most := max(slices.Max(slices.Collect(maps.Keys(sessions))), check.Limit) * 1.08
+	width, step, spell, shift := round(max(most/40, 0.001)), roundTime(most/7), seconds, 0.0
+	if whole {
+		// A bar for one number stands over that number.
+		width, step, spell, shift = max(width, 1), round(max(most/10, 1)), figure, 0.5
+	}
+
+	within, over := map[float64]int{}, map[float64]int{}
+	all, beyond, highest := 0, 0, 0
+	for v, n := range sessions {
+		bin := math.Ceil(v/width - 1e-9)
+		if check.Limit > 0 && v > check.Limit {
+			over[bin] += n
+			within[bin] += 0
+			beyond += n
+		} else {
+			within[bin] += n
+		}
+		all, highest = all+n, max(highest, within[bin]+over[bin])
+	}
+
+	c := &chart{Title: title, Note: count(all, "session"), Y: upward(0, float64(highest), 1, figure),
+		X: across(-shift, math.Ceil(max(most/width, 1))*width+shift).mark(step, spell)}
+	for _, bin := range slices.Sorted(maps.Keys(within)) {
+		from, to := (bin-1)*width, bin*width
+		span := fmt.Sprintf("over %s, up to %s", spell(from), spell(to))
+		if whole && (width == 1 || bin == 0) {
+			span = count(int(to), "call")
+		}
+		tip := count(within[bin]+over[bin], "session") + ": " + span
+		if within[bin] > 0 {
+			c.bar("s0", from+shift, to+shift, 0, float64(within[bin]), tip)
+		}
+		if over[bin] > 0 {
+			c.bar("over", from+shift, to+shift, float64(within[bin]), float64(within[bin]+over[bin]), tip)
+		}
+	}
+	if check.Limit > 0 {
+		c.Note = fmt.Sprintf("%d of %s over %s", beyond, c.Note, spell(check.Limit))
+		x := c.X.place(check.Limit + shift)
+		c.Budget = &budget{shape{"middle", fmt.Sprintf("M%g %gV%g", x, top-3, bottom), "budget " + spell(check.Limit)}, x, top - 8}
+	}
+	return c
+}
+
+// courseCharts shows how the run went over time.
+func (r *Report) courseCharts() []*chart {
+	if r.Digest == nil || r.Digest.course.to <= r.Digest.course.from {
+		return nil
+	}
+	run := &r.Digest.course
+	x, origin := run.axis(r.Summary.Origin == results.Imported)
+	// at places a moment; a slot at either end is only partly within the run.
+	at := func(ms int64) float64 { return float64(min(max(ms, run.from), run.to)-origin) / 1000 }
+
+	var middles []float64
+	var slots []*slot
+	busy := Series{}
+	for i := run.from / run.width; i <= run.to/run.width; i++ {
+		middles = append(middles, (at(i*run.width)+at((i+1)*run.width))/2)
+		slots = append(slots, run.slot(i))
+		busy.Y = append(busy.Y, float64(run.slot(i).busy)/float64(run.overlap(i, run.from, run.to)))
+	}
+	percentiles := func(of func(*slot) spread) []Series {
+		series := []Series{{Name: "median"}, {Name: "p95"}}
+		for _, s := range slots {
+			series[0].Y, series[1].Y = append(series[0].Y, of(s).percentile(50)), append(series[1].Y, of(s).percentile(95))
+		}
+		return series
+	}
+
+	each := "in each " + clock(time.Duration(run.width)*time.Millisecond)
+	latency, times, flight := &chart{Title: "Tool latency", Note: "as the agent saw it", X: x},
+		&chart{Title: "Session time", Note: "by when they ended", X: x}, &chart{Title: "Sessions in flight", Note: "mean " + each, X: x}
+	latency.lines(&Plot{X: middles, Series: percentiles(func(s *slot) spread { return s.calls })}, seconds)
+	times.lines(&Plot{X: middles, Series: percentiles(func(s *slot) spread { return s.sessions }), Limit: r.Summary.Check("time").Limit}, seconds)
+	flight.lines(&Plot{X: middles, Series: []Series{busy}}, figure)
+	faults := faultChart(&chart{Title: "Faults injected", Note: each, X: x}, slots, func(i int) float64 { return at((run.from/run.width + int64(i)) * run.width) })
+	return slices.DeleteFunc([]*chart{latency, faults, flight, times}, func(c *chart) bool { return c.Shapes == nil })
+}
+
+// axis gives the time axis, in seconds from an origin in Unix milliseconds. A
+// short run counts from its start; a log or a soak is read by the clock.
+func (c *course) axis(byClock bool) (x axis, origin int64) {
+	span := float64(c.to-c.from) / 1000
+	step := roundTime(span / 6)
+	if span < 3600 && !byClock || step < 1 {
+		return across(0, span).mark(step, func(v float64) string { return clock(time.Duration(math.Round(v*1000)) * time.Millisecond) }), c.from
+	}
+	layout := "15:04"
+	switch {
+	case step < 60:
+		layout = time.TimeOnly
+	case step >= 86400:
+		layout = "Jan 2"
+	case span > 86400:
+		layout = "Jan 2 15:04"
+	}
+	return across(float64(c.from)/1000, float64(c.to)/1000).mark(step, func(v float64) string { return time.Unix(int64(v), 0).UTC().Format(layout) }), 0
+}
+
+// faultChart stacks each slot's faults by kind. Slot i begins at edge(i).
+func faultChart(c *chart, slots []*slot, edge func(i int) float64) *chart {
+	totals, highest := map[string]int{}, 0
+	for _, s := range slots {
+		sum(totals, s.faults)
+		highest = max(highest, total(s.faults))
+	}
+	c.Y = upward(0, float64(highest), 1, figure)
+	stacked := make([]int, len(slots))
+	for k, kind := range slices.Sorted(maps.Keys(totals)) {
+		class, name := fmt.Sprint("s", k%colours), clip(kind, nameBytes)
+		c.Legend = append(c.Legend, shape{Class: class, Text: name + " " + figure(float64(totals[kind]))})
+		for i, s := range slots {
+			if n := s.faults[kind]; n > 0 {
+				c.bar(class, edge(i), edge(i+1), float64(stacked[i]), float64(stacked[i]+n), fmt.Sprint(name, " × ", n))
+				stacked[i] += n
+			}
+		}
+	}
+	return c
+}
