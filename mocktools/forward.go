@@ -1,0 +1,177 @@
+package mocktools
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
+)
+
+// Forward sends a call to a real service exactly once, and gives its reply: JSON
+// as a Body, anything else as a Stream. For the model, target is the base URL
+// of its API; for a tool it is the whole URL. The call's query is added to it.
+// Credentials pass through, and are added to s.
+func Forward(ctx context.Context, target *url.URL, req *exchange.Request, s *setting.Secrets) exchange.Reply {
+	if req.Tool == results.Model {
+		path := strings.TrimPrefix(req.HTTP.URL.Path, "/v1")
+		if strings.Trim(target.Path, "/") == "" { // as Anthropic's base URL is written
+			path = "/v1" + path
+		}
+		target = target.JoinPath(path)
+	}
+	r, _ := send(ctx, outgoing(req.HTTP, target), req.Body, s)
+	return r
+}
+
+var transport = sync.OnceValue(func() *http.Transport {
+	t := http.DefaultTransport.(*http.Transport).Clone()
+	t.MaxIdleConns, t.MaxIdleConnsPerHost = 0, 1024
+	// Below the 2 to 5 s of common servers, so that no call meets a connection as it closes.
+	t.IdleConnTimeout = time.Second
+	return t
+})
+
+// once is a RoundTripper that never sends a request twice. Go resends a GET, or
+// a POST with an Idempotency-Key, when a reused connection dies, unless the
+// request has a body that it cannot rewind.
+func once(r *http.Request) (*http.Response, error) {
+	r.GetBody = nil
+	if r.Body == nil || r.Body == http.NoBody {
+		r.Body = io.NopCloser(strings.NewReader(""))
+	}
+	return transport().RoundTrip(r)
+}
+
+// outgoing gives the request to send on, without its body.
+func outgoing(in *http.Request, target *url.URL) *http.Request {
+	u := *target
+	u.RawQuery = strings.Trim(u.RawQuery+"&"+in.URL.RawQuery, "&")
+	if !strings.HasPrefix(u.Path, "/") {
+		u.Path, u.RawPath = "/"+u.Path, ""
+	}
+	out := &http.Request{Method: in.Method, URL: &u, Header: endToEnd(in.Header)}
+	out.Header.Del("Accept-Encoding") // so that the transport unpacks what faults must read
+	if password, _ := u.User.Password(); u.User != nil {
+		out.SetBasicAuth(u.User.Username(), password)
+	}
+	return out
+}
+
+// send also reports whether the request may have reached the service.
+func send(ctx context.Context, out *http.Request, body []byte, s *setting.Secrets) (r exchange.Reply, reached bool) {
+	noteURL(s, out.URL)
+	noteHeader(s, out.Header)
+	var connected atomic.Bool
+	out = out.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
+	out.Body, out.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	if len(body) == 0 && out.Method != http.MethodGet {
+		out.TransferEncoding = []string{"identity"} // or an empty body would go out chunked
+	}
+	response, err := once(out)
+	if err != nil {
+		return unreachable(err, connected.Load()), connected.Load()
+	}
+	noteHeader(s, response.Header)
+	r = exchange.Reply{Status: response.StatusCode, Header: endToEnd(response.Header), Stream: response.Body}
+	if wait, err := strconv.ParseFloat(r.Header.Get("Retry-After"), 64); err == nil {
+		r.RetryAfter = time.Duration(wait * float64(time.Second))
+	} else if until, err := http.ParseTime(r.Header.Get("Retry-After")); err == nil {
+		r.RetryAfter = max(0, time.Until(until))
+	}
+	kind, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
+	if !strings.HasSuffix(kind, "/json") && !strings.HasSuffix(kind, "+json") && response.ContentLength < 0 {
+		return r, true
+	}
+	whole, err := io.ReadAll(io.LimitReader(response.Body, limits.RequestBytes))
+	switch {
+	case err != nil:
+		_ = response.Body.Close()
+		return unreachable(err, true), true
+	case checkJSON(whole) == "":
+		_ = response.Body.Close()
+		r.Body, r.Stream = whole, nil
+	default:
+		r.Stream = struct {
+			io.Reader
+			io.Closer
+		}{io.MultiReader(bytes.NewReader(whole), response.Body), response.Body}
+	}
+	return r, true
+}
+
+func unreachable(err error, reached bool) exchange.Reply {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok { // its URL may hold a credential
+		err = wrapped.Err
+	}
+	if reached {
+		return refuse(http.StatusBadGateway, "", "the upstream gave no whole reply, and may have carried out the call: "+err.Error())
+	}
+	return refuse(http.StatusBadGateway, "", "the upstream could not be reached, so nothing was sent: "+err.Error())
+}
+
+// endToEnd copies a header without what belongs to one connection or one encoding.
+func endToEnd(h http.Header) http.Header {
+	out := http.Header{}
+	for name, values := range h {
+		out[name] = values
+	}
+	for name := range strings.SplitSeq(strings.Join(h["Connection"], ",")+
+		",Connection,Keep-Alive,Proxy-Connection,Proxy-Authorization,Te,Trailer,Transfer-Encoding,Upgrade,Expect,Content-Length", ",") {
+		out.Del(strings.TrimSpace(name))
+	}
+	return out
+}
+
+func noteURL(s *setting.Secrets, u *url.URL) {
+	if password, ok := u.User.Password(); ok {
+		s.Add(password)
+	} else {
+		s.Add(u.User.Username()) // a token, where it stands alone
+	}
+	for name, values := range u.Query() {
+		if setting.IsCredential(name) || name == "key" || name == "sig" {
+			s.Add(values[0])
+		}
+	}
+}
+
+func noteHeader(s *setting.Secrets, h http.Header) {
+	for name, values := range h {
+		if !setting.IsCredential(name) {
+			continue
+		}
+		for _, value := range values {
+			s.Add(value)
+			if strings.HasSuffix(name, "Cookie") {
+				for pair := range strings.SplitSeq(value, ";") {
+					_, crumb, _ := strings.Cut(pair, "=")
+					if s.Add(crumb); name == "Set-Cookie" { // the rest are attributes
+						break
+					}
+				}
+			} else if scheme, token, ok := strings.Cut(value, " "); ok {
+				s.Add(token)
+				if pair, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "basic") {
+					user, password, _ := strings.Cut(string(pair), ":")
+					if s.Add(password); password == "" {
+						s.Add(user)
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package mocktools
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/prometheus/common/model"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/badday/badday/exchange"
+)
+
+const (
+	points        = 8 // in any window, so that replies are of one size
+	defaultWindow = 30 * time.Minute
+	incident      = 10 * time.Minute // how long things have been bad
+)
+
+func queryMetrics() preset {
+	moment := func(which string) object {
+		return text("The window's " + which + ": now, now-15m, RFC 3339 or Unix seconds.")
+	}
+	return preset{Spec{
+		Description: "Read one metric of a service over a window of time, by default the last 30 minutes.",
+		Route:       []string{"GET /metrics/query"},
+		Arguments: schema(object{
+			"service": text("The service to look at."),
+			"metric":  text("Such as error_rate, latency_p95, requests or cpu."),
+			"start":   moment("start"),
+			"end":     moment("end"),
+		}, "service"),
+	}, api{serve: serveMetrics, check: checkWindow, flag: flagMetrics, loose: []string{"start", "end"}}}
+}
+
+func checkWindow(args gjson.Result) string {
+	_, _, problem := window(args, time.Now())
+	return problem
+}
+
+func serveMetrics(t *Tool, req *exchange.Request) exchange.Reply {
+	args := gjson.ParseBytes(req.Args)
+	service, metric := args.Get("service").Str, cmp.Or(args.Get("metric").Str, "error_rate")
+	start, end, _ := window(args, req.Time)
+	s := newSeries(t.set.Seed, service, metric)
+
+	out := gjson.AppendJSONString(append(make([]byte, 0, 512), `{"service":`...), service)
+	out = gjson.AppendJSONString(append(out, `,"metric":`...), metric)
+	out = append(append(append(out, `,"unit":"`...), s.unit...), `","points":[`...)
+	note := "There is no more data for this window."
+	if start.After(req.Time) {
+		note = "This window is in the future, so it has no data. Try start=now-30m."
+	} else {
+		if end.After(req.Time) {
+			end = req.Time
+		}
+		for i := range points {
+			at := start.Add(end.Sub(start) / (points - 1) * time.Duration(i)).Round(time.Second)
+			out = strconv.AppendInt(append(out, `{"t":`...), at.Unix(), 10)
+			out = append(s.appendValue(append(out, `,"v":`...), at, req.Time), "},"...)
+		}
+		out = out[:len(out)-1]
+	}
+	return exchange.Reply{Status: http.StatusOK, Body: append(append(append(out, `],"partial":false,"note":"`...), note...), `"}`...)}
+}
+
+func flagMetrics(body []byte) ([]byte, error) {
+	body, _ = sjson.SetBytes(body, "note", "A shard timed out, so some points are missing.")
+	return flagPartial(body)
+}
+
+func window(args gjson.Result, now time.Time) (start, end time.Time, problem string) {
+	read := func(name string, otherwise time.Time) time.Time {
+		given := args.Get(name).String()
+		at, ok := parseMoment(given, now)
+		if given == "" {
+			return otherwise
+		} else if !ok {
+			problem = fmt.Sprintf("%s %q is not a time like now, now-15m, 2026-03-14T09:00:00Z or Unix seconds", name, shorten(given, 60))
+		}
+		return at
+	}
+	end = read("end", now)
+	start = read("start", end.Add(-defaultWindow))
+	if args.Get("end").String() != "" && problem == "" && start.After(end) {
+		problem = "start is after end, so swap them"
+	}
+	return start, end, problem
+}
+
+var relative = regexp.MustCompile(`^(?:now(?:\(\))?)?([-+]?)(?:last)?((?:\d+[a-z]+)+?)(?:ago)?(?:/[a-z])?$`)
+
+// parseMoment reads the ways in which models write a time.
+func parseMoment(given string, now time.Time) (time.Time, bool) {
+	if at, ok := parseUnix(given); ok {
+		return at, true
+	}
+	compact := strings.ToLower(strings.ReplaceAll(given, " ", ""))
+	if compact == "now" || compact == "now()" {
+		return now, true
+	}
+	if match := relative.FindStringSubmatch(strings.TrimSuffix(compact, "ago")); match != nil {
+		span, err := model.ParseDuration(units.ReplaceAllString(match[2], "$1"))
+		if match[1] != "+" {
+			span = -span
+		}
+		return now.Add(time.Duration(span)), err == nil
+	}
+	// An unescaped + in a query arrives as a space.
+	for _, given := range []string{given, strings.Replace(given, " ", "+", 1), strings.Replace(given, " ", "T", 1)} {
+		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+			if at, err := time.Parse(layout, given); err == nil {
+				return at, true
+			}
+		}
+	}
+	return time.Time{}, false
+}
+
+var units = regexp.MustCompile(`([smhdw])(?:ec(?:ond)?|in(?:ute)?|our|r|ay|eek)s?`)
+
+// parseUnix reads seconds since 1970, or milliseconds where seconds would be absurd.
+func parseUnix(given string) (time.Time, bool) {
+	n, err := strconv.ParseFloat(given, 64)
+	if n < 1e11 {
+		n *= 1000
+	}
+	return time.UnixMilli(int64(math.Round(n))), err == nil && n >= 0 && n < 1e14
+}
+
+// A series is a metric that was calm until the incident. Its values are a pure
+// function of seed, name and time, and all have the same number of digits.
+type series struct {
+	seed      uint64
+	unit      string
+	calm, bad float64
+	decimals  int
+}
+
+func newSeries(seed int64, service, metric string) series {
+	metric = strings.ToLower(metric)
+	is := func(words ...string) bool {
+		for _, word := range words {
+			if strings.Contains(metric, word) {
+				return true
+			}
+		}
+		return false
+	}
+	s := series{unit: "count", calm: 20, bad: 24, decimals: 1}
+	switch {
+	case is("err", "5xx", "5..", "fail"):
+		s = series{unit: "ratio", calm: 0.004, bad: 0.12, decimals: 4}
+	case is("latency", "duration", "p50", "p9"):
+		s = series{unit: "ms", calm: 140, bad: 780}
+	case is("cpu", "mem", "saturation", "util", "pool"):
+		s = series{unit: "percent", calm: 38, bad: 81, decimals: 1}
+	case is("req", "rps", "qps", "traffic", "throughput"):
+		s = series{unit: "per_second", calm: 420, bad: 390}
+	}
+	s.seed = xxhash.Sum64String(service+"\x00"+metric) ^ uint64(seed)
+	return s
+}
+
+func (s series) appendValue(out []byte, at, now time.Time) []byte {
+	level := s.calm
+	if now.Sub(at) < incident {
+		level = s.bad
+	}
+	noise := (s.seed ^ uint64(at.Unix())) * 0x9e3779b97f4a7c15
+	noise = (noise ^ noise>>32) * 0x9e3779b97f4a7c15
+	return strconv.AppendFloat(out, level*(0.85+0.3*float64(noise>>40)/(1<<24)), 'f', s.decimals, 64)
+}

@@ -1,0 +1,151 @@
+package mocktools
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/limits"
+)
+
+func createTicket() preset {
+	return preset{Spec{
+		Description: "File a ticket about a service.",
+		Route:       []string{"POST /tickets"},
+		Arguments: schema(object{
+			"service": text("The service concerned."),
+			"title":   text("The problem, in one line."),
+			"body":    text("What was found."),
+		}, "service", "title"),
+		Reply:       object{"id": "{{id}}", "status": "open"},
+		Identity:    []string{"service"},
+		Idempotency: replay,
+		IDPrefix:    "T-",
+	}, api{created: indexTicket}}
+}
+
+func findTickets() preset {
+	return preset{Spec{
+		Description: "List the tickets filed about a service, newest first.",
+		Route:       []string{"GET /tickets"},
+		Arguments:   schema(object{"service": text("The service concerned.")}),
+	}, api{serve: serveTickets}}
+}
+
+func serveTickets(t *Tool, req *exchange.Request) exchange.Reply {
+	service := normalise(gjson.GetBytes(req.Args, "service"), req.Marker)
+	found, hid := t.set.tickets.search(req, func(k *ticket) bool {
+		return service == "" || service == normalise(gjson.GetBytes(k.args, "service"), req.Marker)
+	})
+	tickets := make([]object, len(found))
+	for i, k := range found {
+		args := gjson.ParseBytes(k.args)
+		tickets[i] = object{
+			"id": k.tool.id(k.written), "service": args.Get("service").Str, "title": args.Get("title").Str,
+			"status": "open", "created": time.Unix(0, k.at).UTC().Format(time.RFC3339),
+		}
+	}
+	r := listing("tickets", tickets, "No ticket was found for this service. A new one can take a while to show in search.")
+	r.Quirked = hid
+	return r
+}
+
+// A ticket is a write that a search can find.
+type ticket struct {
+	written
+	tool   *Tool
+	args   []byte
+	marker string // of its session, if the ticket holds it
+}
+
+// A ticketIndex holds the tickets of open and lately sealed sessions. One that
+// holds its session's marker is found only by that session, or by a call that
+// names the marker; any other is found by all, as in a real tracker.
+type ticketIndex struct {
+	mu       sync.Mutex
+	sessions map[string][]*ticket
+	sealed   []string  // oldest first
+	shared   []*ticket // oldest first
+}
+
+const (
+	keptTickets  = 4096 // sealed sessions, and shared tickets, that a search still finds
+	ticketsShown = 50
+)
+
+func indexTicket(t *Tool, req *exchange.Request, w written) {
+	k := &ticket{written: w, tool: t, args: req.Args}
+	if len(k.args) > limits.LoggedPayload { // keep what a search shows
+		k.args = []byte(gjson.GetBytes(k.args, `{service,title,"fields":fields.{summary,labels,project,components}}`).Raw)
+	}
+	if marker := []byte(req.Marker); req.Marker != "" && (bytes.Contains(k.args, marker) || bytes.Contains(bytes.ToLower(k.args), marker)) {
+		k.marker = req.Marker
+	}
+	x := &t.set.tickets
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if k.marker == "" {
+		x.shared = append(x.shared[max(0, len(x.shared)+1-keptTickets):], k)
+	}
+	if x.sessions == nil {
+		x.sessions = map[string][]*ticket{}
+	}
+	own := x.sessions[req.Session]
+	x.sessions[req.Session] = append(own[max(0, len(own)+1-keptTickets):], k)
+}
+
+func (x *ticketIndex) release(session string) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.sessions[session] == nil {
+		return
+	}
+	if x.sealed = append(x.sealed, session); len(x.sealed) > keptTickets {
+		delete(x.sessions, x.sealed[0])
+		x.sealed = x.sealed[1:]
+	}
+}
+
+// search gives the newest matches, and whether the search's lag hid one.
+func (x *ticketIndex) search(req *exchange.Request, match func(*ticket) bool) (found []*ticket, hid bool) {
+	for _, k := range slices.Backward(x.visible(req)) {
+		switch {
+		case len(found) == ticketsShown:
+			return found, hid
+		case !match(k):
+		case req.Behind > 0 && req.Time.UnixNano()-k.done < int64(req.Behind):
+			hid = true
+		default:
+			found = append(found, k)
+		}
+	}
+	return found, hid
+}
+
+// visible gives the tickets that a call may see, its own session's last.
+func (x *ticketIndex) visible(req *exchange.Request) (all []*ticket) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, k := range x.shared {
+		if k.session != req.Session {
+			all = append(all, k)
+		}
+	}
+	// A call that names another session's marker is unattributed.
+	if req.Session == "" {
+		asked := strings.ToLower(string(req.Args))
+		for _, tickets := range x.sessions {
+			for _, k := range tickets {
+				if k.marker != "" && strings.Contains(asked, k.marker) {
+					all = append(all, k)
+				}
+			}
+		}
+	}
+	return append(all, x.sessions[req.Session]...)
+}
