@@ -3,6 +3,8 @@ package model
 import (
 	"fmt"
 	"regexp"
+	"slices"
+	"sync"
 
 	"github.com/goccy/go-json"
 
@@ -35,13 +37,13 @@ func defaultSteps() []Step {
 // Shorthand lets a tool's name stand for a step.
 func (Step) Shorthand() string { return "tool" }
 
-var placeholder = regexp.MustCompile(`\{\{ *([\w-]+)(?:\.([^{} ]+))? *\}\}`)
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{ *([\w-]+)(?:\.([^{} ]+))? *\}\}`) })
 
 // Validate reports the first wrong setting.
 func (p Plan) Validate() error {
 	known := []string{"service", "session", "n", "id"}
 	check := func(field, text string) error {
-		for _, match := range placeholder.FindAllStringSubmatch(text, -1) {
+		for _, match := range placeholder().FindAllStringSubmatch(text, -1) {
 			if err := setting.OneOf(field, "placeholder or earlier step", match[1], known); err != nil {
 				return err
 			}
@@ -67,4 +69,9 @@ func (p Plan) steps() []Step {
 		return defaultSteps()
 	}
 	return p.Steps
+}
+
+// readsResults reports whether the plan may look into the data of a result.
+func (p Plan) readsResults() bool {
+	return p.Answer != "" || slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Args != nil || s.Until != nil })
 }
