@@ -39,3 +39,14 @@ const (
 	MetricNames      = 64        // values of the tool label; more count as "other"
 	MetricLabelBytes = 128       // one label's value
 )
+
+// Live traces. Past the first three, watch refuses spans and its gate cannot
+// pass. Past the others, it forgets the oldest.
+const (
+	OTLPBytes     = 64 << 20  // one request, after decompression
+	OpenTraces    = 100_000   // that wait for their root span
+	OpenBytes     = 128 << 20 // of their spans
+	WatchTraces   = 10_000    // kept for one version
+	WatchBytes    = 256 << 20 // of the spans kept for all versions
+	WatchVersions = 16
+)
