@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -188,16 +187,4 @@ func (r *Result) regression(contrasts []contrast) results.Check {
 func roundUp(n float64) int {
 	unit := max(10, math.Pow(10, math.Floor(math.Log10(n))-1))
 	return int(math.Ceil(n/unit) * unit)
-}
-
-// Table lays the measures out, under a header.
-func (r *Result) Table() [][]string {
-	labels := map[string]string{"duplicates": "sessions with duplicates", "calls": "calls per session", "time": "p95 time",
-		"tokens": "tokens per session", "cost": "cost per session", "escalation": "missed escalations"}
-	rows := [][]string{{"measure", "baseline", "candidate", "difference", "98% interval", "margin", "verdict"}}
-	for _, m := range r.Measures {
-		rows = append(rows, []string{cmp.Or(labels[m.Name], m.Name), m.text(m.Baseline), m.text(m.Candidate),
-			m.signed(m.Difference), m.interval(), m.signed(m.Margin), string(m.Verdict)})
-	}
-	return rows
 }

@@ -1,0 +1,100 @@
+package watch
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/badday/badday/internal/logs"
+)
+
+const protobufType = "application/x-protobuf"
+
+// receive serves OTLP/HTTP. It answers in the request's own encoding.
+func (w *Watch) receive(rw http.ResponseWriter, r *http.Request) {
+	kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	status, message := w.export(r, kind)
+	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		rw.Header().Set("Retry-After", "5")
+	}
+	if kind != protobufType {
+		answer(rw, status, struct {
+			Message string `json:"message,omitempty"`
+		}{message})
+		return
+	}
+	rw.Header().Set("Content-Type", protobufType)
+	rw.WriteHeader(status)
+	if message != "" { // a google.rpc.Status, whose message is field 2
+		_, _ = rw.Write(protowire.AppendString(protowire.AppendTag(nil, 2, protowire.BytesType), strings.ToValidUTF8(message, "?")))
+	}
+}
+
+func (w *Watch) export(r *http.Request, kind string) (status int, message string) {
+	if !w.admits(bearer(r)) {
+		return http.StatusUnauthorized, needsToken
+	}
+	w.reading <- struct{}{}
+	defer func() { <-w.reading }()
+	spans, err := w.decode(r, kind)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	shed := func(status int, why string) (int, string) {
+		_ = w.record(entry{Lost: why})
+		return status, why
+	}
+	if _, large := errors.AsType[*http.MaxBytesError](err); large {
+		return shed(http.StatusRequestEntityTooLarge, fmt.Sprintf("a request was over the limit of %d bytes; lower the exporter's batch size", w.o.bounds.request))
+	}
+	if err != nil {
+		w.store.unreadable++
+		if errors.Is(err, errEncoding) {
+			return http.StatusUnsupportedMediaType, err.Error()
+		}
+		return http.StatusBadRequest, "this is no OTLP export of traces: " + err.Error()
+	}
+	spans, fit := w.store.fresh(spans)
+	if !fit {
+		return shed(http.StatusTooManyRequests, fmt.Sprintf("the limit of %d open traces or %d bytes of them was reached; send only the agent's traces, or sample whole traces",
+			w.o.bounds.openTraces, w.o.bounds.openBytes))
+	}
+	if len(spans) > 0 {
+		if err := w.record(entry{Spans: spans}); err != nil {
+			return http.StatusServiceUnavailable, err.Error()
+		}
+	}
+	return http.StatusOK, ""
+}
+
+var errEncoding = errors.New("send application/x-protobuf or application/json, plain or as gzip")
+
+func (w *Watch) decode(r *http.Request, kind string) ([]logs.Span, error) {
+	if kind != protobufType && kind != "application/json" {
+		return nil, errEncoding
+	}
+	limit := int64(w.o.bounds.request)
+	body := http.MaxBytesReader(nil, r.Body, limit)
+	switch strings.ToLower(r.Header.Get("Content-Encoding")) {
+	case "", "identity":
+	case "gzip":
+		unzipped, err := gzip.NewReader(body)
+		if err != nil {
+			return nil, err
+		}
+		body = http.MaxBytesReader(nil, unzipped, limit)
+	default:
+		return nil, errEncoding
+	}
+	text, err := io.ReadAll(body)
+	if err != nil {
+		return nil, err
+	}
+	return logs.DecodeOTLP(text, kind == protobufType)
+}
