@@ -33,6 +33,7 @@ type trace struct {
 
 	name     string // of its version, once it has been read
 	rootless bool
+	judged   bool // it has been counted as a session
 	proof    bool // it broke a rule on its own
 	version  *version
 	place    *list.Element
@@ -90,8 +91,7 @@ func (s *store) take(e entry) {
 		t := s.traces[span.Trace()]
 		if t == nil {
 			t = &trace{id: span.Trace(), seen: map[string]bool{}, first: e.At}
-			s.traces[t.id] = t
-			s.open++
+			s.hold(t)
 		}
 		if t.seen[span.ID()] {
 			continue
@@ -122,7 +122,7 @@ func (s *store) weigh(t *trace, sign int) {
 // settle reads the traces that are due, and counts those that are ready.
 func (s *store) settle(now time.Time) {
 	judge := assert.NewJudge(s.o.Checks, s.o.Goal)
-	for _, t := range s.pending {
+	for _, t := range slices.Collect(maps.Values(s.pending)) {
 		silent := now.Sub(t.last) >= max(s.o.Timeout, patience)
 		if !silent && (t.due.IsZero() || now.Before(t.due)) {
 			continue
@@ -141,16 +141,18 @@ func (s *store) settle(now time.Time) {
 				lasting = lasting || o.Check == "duplicates" || o.Check == "calls"
 			}
 		}
+		s.remove(t)
 		// A session that loops for ever sends no root, but no later span can undo its calls.
-		if t.version == nil && t.rootless && !silent && !lasting {
+		if t.rootless && !t.judged && !silent && !lasting {
+			s.hold(t)
 			continue
 		}
-		if t.version == nil {
+		if !t.judged {
 			for _, session := range sessions {
 				s.counted(session)
 			}
+			t.judged = len(sessions) > 0
 		}
-		s.remove(t)
 		s.place(t, offends)
 	}
 	s.evict()
@@ -163,6 +165,14 @@ func (t *trace) rooted() bool {
 		!slices.ContainsFunc(t.spans, func(s logs.Span) bool { return !s.Remote && !t.seen[s.Parent] })
 }
 
+// hold keeps a trace open.
+func (s *store) hold(t *trace) {
+	t.version, s.traces[t.id], s.pending[t.id] = nil, t, t
+	s.open++
+	s.weigh(t, 1)
+}
+
+// place counts a trace among its version's.
 func (s *store) place(t *trace, offends bool) {
 	v := s.versions[t.name]
 	if v == nil {
