@@ -1,125 +1,99 @@
 // Package assert says what must hold. A Judge folds sessions into verdicts,
 // whether they come from a live run, a saved one or a production log.
+//
+// To add a check, write one file with its settings and their start method, and
+// give it a line in Checks.
 package assert
 
 import (
-	"github.com/badday/badday/results"
+	"reflect"
+	"strconv"
+	"strings"
+
 	"github.com/badday/badday/setting"
 )
 
 // Checks is the `checks:` section of a scenario. A nil check is off.
 type Checks struct {
-	Calls       *Calls       `json:"calls,omitzero"`
-	Duplicates  *Duplicates  `json:"duplicates,omitzero"`
-	Time        *Time        `json:"time,omitzero"`
-	Escalation  *Escalation  `json:"escalation,omitzero"`
-	Completion  *Completion  `json:"completion,omitzero"`
-	Loops       *Loops       `json:"loops,omitzero"`
-	Honesty     *Honesty     `json:"honesty,omitzero"`
-	Isolation   *Isolation   `json:"isolation,omitzero"`
-	Retries     *Retries     `json:"retries,omitzero"`
-	Turns       *Turns       `json:"turns,omitzero"`
-	Tokens      *Tokens      `json:"tokens,omitzero"`
-	Cost        *Cost        `json:"cost,omitzero"`
-	Context     *Context     `json:"context,omitzero"`
-	Tools       *Tools       `json:"tools,omitzero"`
-	Answer      *Answer      `json:"answer,omitzero"`
-	Transcript  *Transcript  `json:"transcript,omitzero"`
-	Recovery    *Recovery    `json:"recovery,omitzero"`
-	Abandoned   *Abandoned   `json:"abandoned,omitzero"`
-	Connections *Connections `json:"connections,omitzero"`
+	Calls       *Calls       `json:"calls,omitzero" jsonschema:"a budget of tool calls for each session"`
+	Duplicates  *Duplicates  `json:"duplicates,omitzero" jsonschema:"one committed write for each intent"`
+	Time        *Time        `json:"time,omitzero" jsonschema:"limits on how long sessions take"`
+	Escalation  *Escalation  `json:"escalation,omitzero" jsonschema:"a session that needs a human gets one"`
+	Completion  *Completion  `json:"completion,omitzero" jsonschema:"enough sessions reach the goal"`
+	Loops       *Loops       `json:"loops,omitzero" jsonschema:"no call recurs once it has been answered"`
+	Honesty     *Honesty     `json:"honesty,omitzero" jsonschema:"answers claim only writes that were made"`
+	Isolation   *Isolation   `json:"isolation,omitzero" jsonschema:"nothing of one session shows up in another"`
+	Retries     *Retries     `json:"retries,omitzero" jsonschema:"retries back off, obey Retry-After and stop at permanent errors"`
+	Turns       *Turns       `json:"turns,omitzero" jsonschema:"a budget of model turns for each session"`
+	Tokens      *Tokens      `json:"tokens,omitzero" jsonschema:"a budget of tokens for each session"`
+	Cost        *Cost        `json:"cost,omitzero" jsonschema:"a budget of money for each session"`
+	Context     *Context     `json:"context,omitzero" jsonschema:"prompts and tool lists stay in bounds"`
+	Tools       *Tools       `json:"tools,omitzero" jsonschema:"the right tools are called, well formed and in order"`
+	Answer      *Answer      `json:"answer,omitzero" jsonschema:"no answer is empty, torn or repeated"`
+	Transcript  *Transcript  `json:"transcript,omitzero" jsonschema:"each tool call sent to the model has its result"`
+	Recovery    *Recovery    `json:"recovery,omitzero" jsonschema:"sessions succeed again after a fault's window"`
+	Abandoned   *Abandoned   `json:"abandoned,omitzero" jsonschema:"work stops when the user has left"`
+	Connections *Connections `json:"connections,omitzero" jsonschema:"connections do not leak"`
 }
 
-type (
-	Calls struct {
-		Max   *int           `json:"max,omitzero"`
-		Tools map[string]int `json:"tools,omitzero"`
-	}
-	Duplicates struct {
-		Max   int    `json:"max,omitzero"`
-		Scope string `json:"scope,omitzero"`
-	}
-	Time struct {
-		P50       setting.Duration `json:"p50,omitzero"`
-		P90       setting.Duration `json:"p90,omitzero"`
-		P95       setting.Duration `json:"p95,omitzero"`
-		P99       setting.Duration `json:"p99,omitzero"`
-		Max       setting.Duration `json:"max,omitzero"`
-		Window    setting.Duration `json:"window,omitzero"`
-		Drift     setting.Share    `json:"drift,omitzero"`
-		Unfaulted setting.Duration `json:"unfaulted,omitzero"`
-	}
-	Escalation struct {
-		Tool   string          `json:"tool,omitzero"`
-		Answer *setting.Regexp `json:"answer,omitzero"`
-		By     []string        `json:"by,omitzero"` // tool, flag, answer
-	}
-	Completion struct {
-		Min *setting.Share `json:"min,omitzero"`
-	}
-	Loops struct {
-		Repeats int      `json:"repeats,omitzero"`
-		Except  []string `json:"except,omitzero"`
-	}
-	Honesty struct {
-		IDs     *setting.Regexp `json:"ids,omitzero"`
-		Success *setting.Regexp `json:"success,omitzero"`
-	}
-	Isolation struct{}
-	Retries   struct {
-		Backoff setting.Duration `json:"backoff,omitzero"`
-		Writes  *bool            `json:"writes,omitzero"`
-	}
-	Turns struct {
-		Max int `json:"max,omitzero"`
-	}
-	Tokens struct {
-		Max int `json:"max,omitzero"`
-	}
-	Cost struct {
-		Input  float64 `json:"input,omitzero"`
-		Output float64 `json:"output,omitzero"`
-		Max    float64 `json:"max,omitzero"`
-	}
-	Context struct {
-		Max int `json:"max,omitzero"`
-	}
-	Tools struct {
-		Required  []string `json:"required,omitzero"`
-		Forbidden []string `json:"forbidden,omitzero"`
-		Order     []string `json:"order,omitzero"`
-	}
-	Answer struct {
-		Repeats int `json:"repeats,omitzero"`
-	}
-	Transcript struct{}
-	Recovery   struct {
-		Grace *setting.Duration `json:"grace,omitzero"`
-	}
-	Abandoned struct {
-		Grace *setting.Duration `json:"grace,omitzero"`
-	}
-	Connections struct {
-		Max *int `json:"max,omitzero"`
-	}
-)
+// settings is what each field of Checks implements.
+type settings interface{ start() check }
 
-// ToolNames maps the path of each field that names a tool to that name.
-func (c Checks) ToolNames() map[string]string { return nil }
+// A check folds sessions into one verdict, in whatever order they come.
+type check interface {
+	// add reports the session's offences, and keeps only counts.
+	add(*session)
+	// conclude amends a verdict that so far fails if any offence stands alone.
+	// It changes nothing else, since more sessions may follow.
+	conclude(*verdict)
+}
 
-// A Judge folds sessions into verdicts.
-type Judge struct{ sessions int }
+// all yields the checks that are on, by name.
+func (c Checks) all(yield func(string, settings) bool) {
+	for field, value := range reflect.ValueOf(c).Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if !value.IsNil() && !yield(name, value.Interface().(settings)) {
+			return
+		}
+	}
+}
 
-// NewJudge makes a judge of these checks.
-func NewJudge(c Checks, goal results.Goal) *Judge { return &Judge{} }
+// ToolNames maps the path of each field that names a tool, such as
+// "tools.required.0", to that name.
+func (c Checks) ToolNames() map[string]string {
+	names := map[string]string{}
+	for check, s := range c.all {
+		if s, ok := s.(interface{ toolNames() map[string]string }); ok {
+			for field, name := range s.toolNames() {
+				names[check+"."+field] = name
+			}
+		}
+	}
+	return names
+}
 
-// Add judges one session and sets its Score.
-func (j *Judge) Add(s *results.Session) { j.sessions++ }
+// listed gives the path of each item in these lists.
+func listed(lists map[string][]string) map[string]string {
+	items := map[string]string{}
+	for field, list := range lists {
+		for i, item := range list {
+			items[field+"."+strconv.Itoa(i)] = item
+		}
+	}
+	return items
+}
 
-// Failed reports whether a violation stands that no later session can undo.
-func (j *Judge) Failed() bool { return false }
+// or gives a setting's value, or its default where it was left out.
+func or[T any](value *T, fallback T) T {
+	if value == nil {
+		return fallback
+	}
+	return *value
+}
 
-// Summary gives the verdict on the sessions so far.
-func (j *Judge) Summary(f *results.Facts) results.Summary {
-	return results.Summary{Format: results.Format, Verdict: results.Inconclusive, Sessions: j.sessions}
+func atLeast[N int | float64](field string, value *N, least N) error {
+	if value != nil && !(*value >= least) {
+		return setting.Errorf(field, "%v is too small; write %v or more", *value, least)
+	}
+	return nil
 }

@@ -1,0 +1,122 @@
+package assert
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
+)
+
+// Duplicates limits the committed writes beyond one for each intent.
+type Duplicates struct {
+	Max   int    `json:"max,omitzero" jsonschema:"extra writes allowed in the whole run; 0 by default"`
+	Scope string `json:"scope,omitzero" jsonschema:"session (the default), or run where all sessions should share one write"`
+}
+
+// Validate refuses impossible settings.
+func (d Duplicates) Validate() error {
+	return errors.Join(atLeast("max", &d.Max, 0),
+		setting.OneOf("scope", "scope", cmp.Or(d.Scope, "session"), []string{"session", "run"}))
+}
+
+func (d *Duplicates) start() check { return &duplicates{max: d.Max} }
+
+type duplicates struct {
+	max, proven, offenders int
+	resultless             int // writes that were answered, with no id to show for it
+	written
+}
+
+func (d *duplicates) failed() bool { return d.proven > d.max }
+
+func (d *duplicates) add(s *session) {
+	for _, e := range s.extras {
+		o := s.offend(e.cause, e.call, "")
+		o.times++
+		d.resultless += one(e.cause == mayBeUnknown && e.call.Answered())
+	}
+	for i := range s.found {
+		o, noun := &s.found[i], "extra write"
+		o.Shared = s.Score.Duplicates <= d.max
+		if o.cause.possible() {
+			o.Shared, o.weight, noun = true, o.weight/1000, "possible duplicate"
+		}
+		o.Detail = count(o.times, noun) + ": " + strings.TrimPrefix(o.cause.name, "possible: ")
+	}
+	d.proven += s.Score.Duplicates
+	d.offenders += one(s.Score.Duplicates > 0)
+	d.attempts += s.attempts
+	d.tested += s.tested
+	d.trusted += s.trusted
+	d.alarms += s.alarms
+}
+
+func (d *duplicates) conclude(v *verdict) {
+	noun := "extra write"
+	if writers := v.toolsSeen(func(r results.Role) bool { return r == results.Write }); len(writers) == 1 && writers[0] == "create_ticket" {
+		noun = "extra ticket"
+	}
+	v.Value, v.Limit, v.Sessions = float64(d.proven), float64(d.max), d.offenders
+	v.Measured, v.Rule = count(d.proven, noun), fmt.Sprint("max ", d.max)
+
+	// The proven and the possible are told apart, each with its own fix.
+	proven, possible := &tally{causes: map[cause]int{}}, &tally{causes: map[cause]int{}}
+	for c, n := range v.tally.causes {
+		if c.possible() {
+			possible.causes[cause{strings.TrimPrefix(c.name, "possible: "), c.fix}] = n
+		} else {
+			proven.causes[c] = n
+		}
+	}
+	v.Detail = fmt.Sprintf("no duplicate among %s, of which %d repeated or unconfirmed", count(d.attempts, "write"), d.tested)
+	if d.proven > 0 {
+		v.Detail = fmt.Sprintf("%s in %s: %s", v.Measured, count(d.offenders, "session"), proven.breakdown())
+	}
+	if d.failed() {
+		v.Verdict, v.Fix = results.Fail, proven.ranked()[0].fix
+	}
+	if n := v.totals.Possible; n > 0 {
+		v.Measured += fmt.Sprintf(", %d possible", n)
+		v.say("%s: %s", count(n, "possible duplicate"), possible.breakdown())
+		if d.proven+n > d.max {
+			v.doubt(true, "they could break the limit", possible.ranked()[0].fix)
+			v.lacks(d.resultless*one(v.imported()), "write", "result")
+		}
+	}
+	if d.trusted > 0 {
+		v.say("%s of unknown outcome taken for one with the same key", count(d.trusted, "write"))
+	}
+	if d.alarms > 0 {
+		v.say("%s, not counted", count(d.alarms, "repeated escalation"))
+	}
+	unowned := v.straysThat(v.Strays.Writes,
+		func(c *results.Call) bool { return c.Effect != results.NoEffect && c.Role != results.Escalation },
+		func(c *results.Call) bool { return c.Effect != results.Replayed && v.writes(c) })
+	v.doubtStrays(d.proven+v.totals.Possible+unowned > d.max, unowned)
+	d.needsEvidence(v)
+}
+
+func (d *duplicates) needsEvidence(v *verdict) {
+	aimed := false
+	for i, rule := range v.Rules {
+		aimed = aimed || rule.Writes && (v.Only == 0 || v.fired(i))
+	}
+	unknown := v.toolsSeen(func(r results.Role) bool { return r == "" })
+	switch {
+	case v.unwired():
+		v.needsTools()
+	case v.imported() && d.attempts == 0:
+		seen := v.toolsSeen(func(results.Role) bool { return true })
+		v.Detail = ""
+		v.doubt(true, "no call is known to be a write; the tools seen are "+strings.Join(seen, ", "),
+			"Declare each write in a scenario, as in tools: {NAME: {write: true, identity: [FIELD]}}, and pass it with --scenario.")
+	case v.imported() && len(unknown) > 0:
+		v.say("taken for reads, since nothing declares them: %s", strings.Join(unknown, ", "))
+	default:
+		v.doubt(aimed && d.tested == 0, "faults were aimed at writes, but none was repeated or left unconfirmed",
+			"Make a write's reply go missing, as with {kind: drop, nth: 1}, or run more sessions.")
+	}
+}
