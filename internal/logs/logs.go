@@ -1,10 +1,23 @@
 // Package logs reads production logs and traces as sessions.
+//
+// Every format ends as rows of the plain log: spans are first gathered by trace,
+// then rows by session. Both wait on a shelf, on disk when there are many, so
+// that the order of the input never matters and memory does not follow its size.
 package logs
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
 
+	json "github.com/goccy/go-json"
+
+	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/results"
 )
 
@@ -16,16 +29,203 @@ type Options struct {
 }
 
 // Open reads files and folders in any supported format.
-func Open([]string, Options) results.Source {
-	return func(func(*results.Session)) (*results.Facts, error) { return nil, errors.ErrUnsupported }
+func Open(paths []string, o Options) results.Source {
+	return func(each func(*results.Session)) (*results.Facts, error) {
+		l := &load{Options: o, columns: o.Mapping.columns()}
+		defer l.rows.close()
+		defer l.spans.close()
+		if err := l.readPaths(paths); err != nil {
+			return nil, err
+		}
+		if err := l.unpackTraces(); err != nil {
+			return nil, err
+		}
+		facts := &l.facts
+		facts.Run = results.Run{Format: results.Format, Origin: results.Imported, Name: name(paths)}
+		sessions := 0
+		err := l.sessions(func(s *results.Session) {
+			sessions++
+			from, to := s.Span()
+			if facts.Start.IsZero() || from.Before(facts.Start) {
+				facts.Start = from
+			}
+			if to.After(facts.End) {
+				facts.End = to
+			}
+			each(s)
+		})
+		if err != nil {
+			return nil, err
+		}
+		facts.Doubts = append(facts.Doubts, l.unread()...)
+		if sessions == 0 && facts.Strays.Calls == 0 {
+			return nil, errors.New(cmp.Or(append(facts.Doubts, facts.Name+" holds no prompt, tool call or answer; see docs/log-formats.md")...))
+		}
+		return facts, nil
+	}
 }
 
-// DecodeOTLP reads one OTLP export request.
-func DecodeOTLP(body []byte, protobuf bool) ([]Span, error) { return nil, errors.ErrUnsupported }
+func name(paths []string) string {
+	if len(paths) != 1 {
+		return fmt.Sprintf("%d logs", len(paths))
+	}
+	return filepath.Base(display(paths[0]))
+}
 
-// Sessions gives the sessions of whole traces.
-func Sessions(spans []Span, o Options) []*results.Session { return nil }
+// A load is one reading of a set of files.
+type load struct {
+	Options
+	columns map[string]column
+	files   []string
+	rows    shelf // by session
+	spans   shelf // by trace
 
-type row struct{}
+	mu       sync.Mutex
+	facts    results.Facts
+	problems []problem // the first few
+	skipped  int
+}
 
-func (*row) setStatus(string) error { return nil }
+// A place is a file's index and a line in it, so that places sort as the input ran.
+type place int64
+
+const lineBits = 40
+
+func (l *load) where(at place) string {
+	if line := at & (1<<lineBits - 1); line > 0 {
+		return fmt.Sprintf("%s:%d", l.files[at>>lineBits], line)
+	}
+	return l.files[at>>lineBits]
+}
+
+type problem struct {
+	at  place
+	err error
+}
+
+// A refusal ends the reading, since any result would be a guess or take too long.
+type refusal struct{ error }
+
+func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// skip records input that cannot be read. It gives an error if that is a refusal.
+func (l *load) skip(at place, err error) error {
+	const named = 5
+	if err == nil {
+		return nil
+	}
+	if errors.As(err, new(refusal)) {
+		return fmt.Errorf("%s: %w", l.where(at), err)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.skipped++
+	l.problems = append(l.problems, problem{at, err})
+	slices.SortStableFunc(l.problems, func(a, b problem) int { return cmp.Compare(a.at, b.at) })
+	l.problems = l.problems[:min(len(l.problems), named)]
+	return nil
+}
+
+func (l *load) unread() (doubts []string) {
+	for _, p := range l.problems {
+		doubts = append(doubts, fmt.Sprintf("%s cannot be read: %v", l.where(p.at), p.err))
+	}
+	if more := l.skipped - len(l.problems); more > 0 {
+		doubts = append(doubts, fmt.Sprintf("%d more rows cannot be read; mend those that are named, then check again", more))
+	}
+	return doubts
+}
+
+// addRow shelves a row, using the buffer as scratch.
+func (l *load) addRow(r *row, buffer *[]byte) error {
+	if r.session != "" {
+		*buffer = r.encode((*buffer)[:0])
+		return l.rows.put(r.session, r.time, *buffer)
+	}
+	if r.tool == "" {
+		return errors.New("it has no session; name that column under log.columns in the scenario")
+	}
+	var call results.Call
+	r.fill(&call, l.Label)
+	call.Effect = r.effectOf(&call)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.facts.Strays.Add(&call)
+	return nil
+}
+
+func (l *load) addSpan(s *Span) error {
+	data, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	return l.spans.put(s.TraceID, 0, data)
+}
+
+// unpackTraces turns each shelved trace into rows.
+func (l *load) unpackTraces() error {
+	type unpacked struct {
+		rows []row
+		gaps gaps
+	}
+	var all gaps
+	var buffer []byte
+	var failed error
+	err := gather(&l.spans, func(_ string, records []string) (u unpacked, err error) {
+		spans := make([]Span, len(records))
+		for i, record := range records {
+			if err := json.Unmarshal([]byte(record), &spans[i]); err != nil {
+				return u, err
+			}
+		}
+		u.rows, u.gaps = traceRows(spans)
+		return u, nil
+	}, func(u unpacked) {
+		all.add(u.gaps)
+		for i := range u.rows {
+			failed = cmp.Or(failed, l.addRow(&u.rows[i], &buffer))
+		}
+	})
+	all.tell(&l.facts)
+	return cmp.Or(err, failed)
+}
+
+// sessions hands over each shelved session, numbered in order of start.
+func (l *load) sessions(each func(*results.Session)) error {
+	rank := l.rows.ranks()
+	return gather(&l.rows, func(id string, records []string) (*results.Session, error) {
+		if len(records) > limits.SessionCalls {
+			return nil, fmt.Errorf("session %.80q has more than %d rows, the limit; is log.columns.session the right column?", id, limits.SessionCalls)
+		}
+		s := shelvedSession(id, records, l.Label)
+		s.N = rank(id)
+		return s, nil
+	}, each)
+}
+
+// Sessions gives the sessions of whole traces, in order of start. The spans may
+// come in any order, and more than once.
+func Sessions(spans []Span, o Options) []*results.Session {
+	traces := map[string][]Span{}
+	for _, s := range spans {
+		traces[s.TraceID] = append(traces[s.TraceID], s)
+	}
+	byID := map[string][]*row{}
+	for _, trace := range traces {
+		rows, _ := traceRows(trace)
+		for i := range rows {
+			byID[rows[i].session] = append(byID[rows[i].session], &rows[i])
+		}
+	}
+	var sessions []*results.Session
+	starts := map[string]time.Time{}
+	for id, rows := range byID {
+		s := session(id, rows, o.Label)
+		starts[id], _ = s.Span()
+		sessions = append(sessions, s)
+	}
+	slices.SortFunc(sessions, func(a, b *results.Session) int {
+		return cmp.Or(starts[a.ID].Compare(starts[b.ID]), cmp.Compare(a.ID, b.ID))
+	})
+	return sessions
+}

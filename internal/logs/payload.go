@@ -1,0 +1,277 @@
+package logs
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/results"
+)
+
+// valid leaves what could be deeply nested to encoding/json, which has a limit where gjson has none.
+func valid(text string) bool {
+	const deepest = 5000
+	if len(text) > deepest && strings.Count(text, "[")+strings.Count(text, "{") > deepest {
+		return json.Valid(bytesOf(text))
+	}
+	return gjson.Valid(text)
+}
+
+func quote(text string) string { return view(gjson.AppendJSONString(nil, text)) }
+
+// object makes a JSON object of strings, leaving out the empty ones.
+func object(names, values []string) string {
+	var pairs []string
+	for i, value := range values[:min(len(names), len(values))] {
+		if value != "" {
+			pairs = append(pairs, quote(names[i])+":"+quote(value))
+		}
+	}
+	return "{" + strings.Join(pairs, ",") + "}"
+}
+
+// asJSON gives the value that the text spells in JSON or as Python prints it,
+// and else the text as a JSON string. It gives nothing for none or a hidden one.
+func asJSON(text string) string {
+	for range 3 { // exports quote JSON once or twice
+		switch text = strings.TrimSpace(text); {
+		case text == "" || text == "null" || text == "__REDACTED__":
+			return ""
+		case !valid(text):
+			return cmp.Or(fromPython(text), quote(text))
+		case text[0] != '"':
+			return text
+		}
+		text = gjson.Parse(text).Str
+	}
+	return quote(text)
+}
+
+// asObject gives arguments as an object.
+func asObject(text string) string {
+	if text = asJSON(text); text == "" || text[0] == '{' {
+		return text
+	}
+	return `{"input":` + text + "}"
+}
+
+var pythonToken = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\b(?:True|False|None|NaN|nan)\b|[()]`)
+})
+
+// fromPython rewrites a printed dict or list as JSON; it gives nothing if the text is neither.
+func fromPython(text string) string {
+	const longest = 1 << 20
+	if text[0] != '{' && text[0] != '[' || len(text) > longest {
+		return ""
+	}
+	text = pythonToken().ReplaceAllStringFunc(text, func(token string) string {
+		switch token[0] {
+		case '(':
+			return "["
+		case ')':
+			return "]"
+		case 'T', 'F':
+			return strings.ToLower(token)
+		case 'N', 'n':
+			return "null"
+		}
+		if valid(token) {
+			return token
+		}
+		var letters []rune
+		for rest := token[1 : len(token)-1]; rest != ""; {
+			letter, _, tail, err := strconv.UnquoteChar(rest, token[0])
+			if err != nil {
+				return token
+			}
+			letters, rest = append(letters, letter), tail
+		}
+		return quote(string(letters))
+	})
+	if !valid(text) {
+		return ""
+	}
+	return text
+}
+
+// An attrs holds an object's members or a span's attributes: strings as their text, the rest as JSON.
+type attrs map[string]string
+
+func members(v gjson.Result) attrs {
+	a := attrs{}
+	if v.IsObject() {
+		v.ForEach(func(key, value gjson.Result) bool {
+			a.set(key.Str, value)
+			return true
+		})
+	}
+	return a
+}
+
+func (a attrs) set(name string, v gjson.Result) {
+	if v.Type == gjson.String {
+		a[name] = v.Str
+	} else if v.Type != gjson.Null {
+		a[name] = v.Raw
+	}
+}
+
+func (a attrs) has(name string) bool { _, ok := a[name]; return ok }
+
+// first gives the first of the members that is not empty.
+func (a attrs) first(names ...string) string {
+	for _, name := range names {
+		if a[name] != "" {
+			return a[name]
+		}
+	}
+	return ""
+}
+
+// json is first, read as JSON.
+func (a attrs) json(names ...string) gjson.Result { return gjson.Parse(asJSON(a.first(names...))) }
+
+func (a attrs) number(names ...string) int64 {
+	number, _ := strconv.ParseFloat(a.first(names...), 64)
+	return int64(min(max(number, 0), 1e15))
+}
+
+// argumentsIn takes a tool's arguments out of the wrappers that frameworks put around them.
+func argumentsIn(text string) string {
+	text = asObject(text)
+	switch a := members(gjson.Parse(text)); {
+	case a.has("kwargs") && a.has("args"):
+		positional := a.json("args").Array()
+		if len(positional) == 1 && positional[0].IsObject() && a["kwargs"] == "{}" {
+			return positional[0].Raw
+		}
+		if len(positional) > 0 && a["kwargs"] == "{}" {
+			return "" // without their names they cannot say what a write was about
+		}
+		return asObject(a["kwargs"])
+	case a.has("input_str"):
+		return asObject(a.first("inputs", "input_str"))
+	case a["type"] == "tool_call" && a.has("args"):
+		return asObject(a["args"])
+	case len(a) == 1 && a.has("input"):
+		return asObject(a["input"])
+	}
+	return text
+}
+
+// resultIn does the same for a tool's result, and says what failure it reports.
+func resultIn(text string) (result, failure string) {
+	failed := false
+	for range 6 {
+		result = asJSON(text)
+		v := gjson.Parse(result)
+		if v.IsArray() && v.Get("#").Int() == 1 && strings.HasSuffix(v.Get("0.type").Str, "text") {
+			v = v.Get("0")
+		}
+		a := members(v)
+		failed = failed || a.first("isError", "is_error") == "true" || a["type"] == "tool" && a["status"] == "error"
+		switch {
+		case a.has("lc") && a.has("kwargs"):
+			text = a["kwargs"]
+		case a["type"] == "tool", strings.HasSuffix(a["type"], "text") && a.has("text"), strings.HasSuffix(v.Get("content.0.type").Str, "text"):
+			text = a.first("structuredContent", "structured_content", "content", "text")
+		case len(a) == 1 && a.has("result"), a.has("output") && (len(a) == 1 || a.has("kwargs")):
+			text = a.first("output", "result")
+		default:
+			if failed {
+				return result, cmp.Or(v.String(), "error")
+			}
+			return result, failureIn(result)
+		}
+	}
+	return result, ""
+}
+
+var (
+	errorText = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(?:an error occurred|(?:\w*(?:error|exception)|timeout|timed out|failed)(?:[:(]|$| (?:executing|calling|invoking|while|after|to)\b))`)
+	})
+	statusText = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:^|http|status|error|code)\W{0,4}([45]\d\d)\b(?:$|[^.])`)
+	})
+)
+
+// failureIn gives the error that a result holds: frameworks catch a tool's exception and hand it to the model as its result.
+func failureIn(result string) string {
+	v := gjson.Parse(result)
+	if v.Type == gjson.String && errorText().MatchString(v.Str[:min(len(v.Str), 100)]) {
+		return v.Str
+	}
+	if failure := v.Get("error"); v.IsObject() && failure.Type != gjson.False {
+		return failure.String()
+	}
+	return ""
+}
+
+// setOutcome gives a row the status that an error's text and an HTTP code, either of which may be missing, amount to.
+func (r *row) setOutcome(failure string, code int) {
+	r.err, r.status = failure[:min(len(failure), 500)], int64(cmp.Or(code, http.StatusOK))
+	if failure == "" || code >= http.StatusBadRequest {
+		return
+	}
+	words := fold(r.err)
+	if match := statusText().FindStringSubmatch(r.err); match != nil {
+		r.status, _ = strconv.ParseInt(match[1], 10, 64)
+	} else if strings.Contains(words, "timeout") || strings.Contains(words, "timedout") || strings.Contains(words, "deadline") {
+		r.status, r.fate = 0, string(results.Left)
+	} else {
+		r.status = http.StatusInternalServerError
+	}
+}
+
+// said gives the last thing that the user, or else the assistant, says in a
+// value, which may be text, a message, a list of them or an object around one.
+func said(v gjson.Result, user bool, depth int) string {
+	const deepest = 10
+	switch {
+	case depth > deepest:
+		return ""
+	case v.Type == gjson.String:
+		return v.Str
+	case v.IsArray():
+		items := v.Array()
+		for i := len(items) - 1; i >= 0; i-- {
+			if text := said(items[i], user, depth+1); text != "" {
+				return text
+			}
+		}
+		return ""
+	}
+	a := members(v)
+	switch a.first("role", "type") {
+	case "user", "human":
+		if !user {
+			return ""
+		}
+	case "assistant", "ai", "model":
+		if user {
+			return ""
+		}
+	case "system", "developer", "tool", "tool_result", "tool_call", "tool_call_response", "thinking", "reasoning":
+		return ""
+	}
+	names := []string{"answer", "final_output", "messages", "message", "choices", "generations", "content", "parts", "text", "output", "outputs", "result", "response", "data", "kwargs"}
+	if user {
+		names = []string{"messages", "new_message", "message", "prompt", "question", "query", "task", "contents", "content", "parts", "text", "input", "inputs", "data", "args", "kwargs"}
+	}
+	for _, name := range names {
+		if a.has(name) {
+			if text := said(v.Get(name), user, depth+1); text != "" {
+				return text
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,201 @@
+package logs
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+const (
+	binCount  = 512
+	binBytes  = 32 << 10 // a bin this full goes to disk
+	mostCores = 4        // each holds a bin's sessions in memory
+)
+
+// A shelf groups records by key. Keys are hashed into bins, which overflow into
+// one temporary file and are read back one at a time. The zero value is empty.
+type shelf struct {
+	bins [binCount]bin
+
+	mu   sync.Mutex
+	file *os.File
+	size int64
+}
+
+type bin struct {
+	sync.Mutex
+	tail    []byte
+	extents []extent
+	first   map[uint64]int64 // each key's earliest time, by its hash
+}
+
+type extent struct{ offset, size int64 }
+
+// put adds a record; it is safe for concurrent use.
+func (s *shelf) put(key string, time int64, record []byte) error {
+	hash := xxhash.Sum64String(key)
+	b := &s.bins[hash%binCount]
+	b.Lock()
+	defer b.Unlock()
+	if b.first == nil {
+		b.first = map[uint64]int64{}
+	}
+	if first, ok := b.first[hash]; !ok || time < first {
+		b.first[hash] = time
+	}
+	if len(b.tail)+len(record) > binBytes {
+		if err := s.spill(b); err != nil {
+			return refuse("cannot sort the log in a temporary file: %w; set TMPDIR to a folder with room for it", err)
+		}
+	}
+	b.tail = appendText(appendText(b.tail, key), view(record))
+	return nil
+}
+
+func (s *shelf) spill(b *bin) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "badday-log-"); err != nil {
+			return err
+		}
+		_ = os.Remove(s.file.Name()) // now, so that a kill leaves nothing; Windows waits for close
+	}
+	n, err := s.file.Write(b.tail)
+	b.extents = append(b.extents, extent{s.size, int64(n)})
+	s.size += int64(n)
+	if b.tail = b.tail[:0]; cap(b.tail) > 2*binBytes {
+		b.tail = nil
+	}
+	return err
+}
+
+func (s *shelf) close() {
+	if s.file != nil {
+		_ = s.file.Close()
+		_ = os.Remove(s.file.Name())
+	}
+}
+
+// ranks gives each key's place, from 1, in order of earliest time.
+func (s *shelf) ranks() func(key string) int {
+	type start struct {
+		time int64
+		hash uint64
+	}
+	var starts []start
+	for i := range s.bins {
+		for hash, time := range s.bins[i].first {
+			starts = append(starts, start{time, hash})
+		}
+	}
+	slices.SortFunc(starts, func(a, b start) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.hash, b.hash)) })
+	for i, start := range starts {
+		s.bins[start.hash%binCount].first[start.hash] = int64(i + 1)
+	}
+	return func(key string) int {
+		hash := xxhash.Sum64String(key)
+		return int(s.bins[hash%binCount].first[hash])
+	}
+}
+
+// gather builds a value from each key's records, on several cores, and hands
+// the values over on the caller's goroutine. The key and the records are
+// valid only during build.
+func gather[T any](s *shelf, build func(key string, records []string) (T, error), each func(T)) (err error) {
+	type batch struct {
+		values []T
+		err    error
+	}
+	cores := min(runtime.GOMAXPROCS(0), mostCores)
+	batches := make([]chan batch, cores)
+	for core := range batches {
+		batches[core] = make(chan batch)
+		go func() {
+			var r binReader
+			for i := core; i < binCount; i += cores {
+				var b batch
+				b.err = r.read(s, &s.bins[i], func(key string, records []string) error {
+					value, err := build(key, records)
+					b.values = append(b.values, value)
+					return err
+				})
+				batches[core] <- b
+			}
+		}()
+	}
+	for i := range binCount {
+		b := <-batches[i%cores]
+		if err = cmp.Or(err, b.err); err == nil {
+			for _, value := range b.values {
+				each(value)
+			}
+		}
+	}
+	return err
+}
+
+// A binReader keeps its buffers from one bin to the next.
+type binReader struct {
+	data   []byte
+	groups [][]string // a key, then its records
+}
+
+func (r *binReader) read(s *shelf, b *bin, each func(key string, records []string) error) error {
+	r.data = r.data[:0]
+	for _, e := range b.extents {
+		from := len(r.data)
+		r.data = slices.Grow(r.data, int(e.size))[:from+int(e.size)]
+		if _, err := s.file.ReadAt(r.data[from:], e.offset); err != nil {
+			return fmt.Errorf("cannot read the log back from its temporary file: %w", err)
+		}
+	}
+	r.data, b.tail = append(r.data, b.tail...), nil
+	index := make(map[string]int, len(b.first))
+	for rest := view(r.data); rest != ""; {
+		key := takeText(&rest)
+		i, ok := index[key]
+		if !ok {
+			i = len(index)
+			index[key] = i
+			if i == len(r.groups) {
+				r.groups = append(r.groups, nil)
+			}
+			r.groups[i] = append(r.groups[i][:0], key)
+		}
+		r.groups[i] = append(r.groups[i], takeText(&rest))
+	}
+	for _, group := range r.groups[:len(index)] {
+		if err := each(group[0], group[1:]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func appendText(to []byte, text string) []byte {
+	return append(binary.AppendUvarint(to, uint64(len(text))), text...)
+}
+
+func takeNumber(from *string) uint64 {
+	number, size := binary.Uvarint(bytesOf(*from))
+	*from = (*from)[size:]
+	return number
+}
+
+func takeText(from *string) (text string) {
+	size := takeNumber(from)
+	text, *from = (*from)[:size], (*from)[size:]
+	return text
+}
+
+// view and bytesOf convert without a copy, so the bytes must not change while the string is in use.
+func view(b []byte) string    { return unsafe.String(unsafe.SliceData(b), len(b)) }
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

@@ -1,0 +1,268 @@
+package logs
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/badday/badday/results"
+)
+
+// aboutTrace is the id of a span that only carries what a format says of its whole trace.
+const aboutTrace = "trace"
+
+// A node is a span in its tree.
+type node struct {
+	*Span
+	up       *node
+	children []*node
+	depth    int
+	owner    *node // the outermost span, from this one up, that names a session
+	host     *node // the nearest tool, model or agent above it
+	inner    []*node
+}
+
+func (n *node) isCall() bool { return n.Kind == toolSpan || n.Kind == modelSpan }
+
+// absorb fills what the span lacks from another record of the same thing.
+func (s *Span) absorb(other *Span) {
+	theirs := other.texts()
+	for i, text := range s.texts() {
+		*text = cmp.Or(*text, *theirs[i])
+	}
+	s.Start, s.End, s.Status = cmp.Or(s.Start, other.Start), cmp.Or(s.End, other.End), cmp.Or(s.Status, other.Status)
+	s.Input, s.Output, s.Escalated = cmp.Or(s.Input, other.Input), cmp.Or(s.Output, other.Output), s.Escalated || other.Escalated
+}
+
+// tree gives a trace's distinct spans in order of start, and what is said of the whole trace.
+func tree(spans []Span) (nodes []*node, about Span, startless int) {
+	byID := map[string]*node{}
+	for i := range spans {
+		if s := &spans[i]; s.SpanID == aboutTrace {
+			about.absorb(s)
+		} else if known := byID[s.SpanID]; known != nil {
+			known.absorb(s)
+		} else {
+			byID[s.SpanID] = &node{Span: s}
+		}
+	}
+	for id, n := range byID {
+		if n.Start == 0 {
+			startless++
+			delete(byID, id)
+		} else {
+			nodes = append(nodes, n)
+		}
+	}
+	slices.SortFunc(nodes, func(a, b *node) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.SpanID, b.SpanID)) })
+	for _, n := range nodes {
+		if n.up = byID[n.Parent]; n.up != nil {
+			n.up.children = append(n.up.children, n)
+		}
+	}
+	for _, cycles := range []bool{false, true} { // a span that is its own ancestor becomes a top
+		for _, n := range nodes {
+			if n.depth == 0 && (n.up == nil || cycles) {
+				n.up = nil
+				descend(n)
+			}
+		}
+	}
+	return nodes, about, startless
+}
+
+func descend(top *node) {
+	top.depth = 1
+	for queue := []*node{top}; len(queue) > 0; queue = queue[1:] {
+		n := queue[0]
+		if n.owner == nil && n.Session != "" {
+			n.owner = n
+		}
+		for _, child := range n.children {
+			if child.depth == 0 {
+				child.depth, child.owner, child.host = n.depth+1, n.owner, n.host
+				if n.isCall() || n.Kind == agentSpan {
+					child.host = n
+				}
+				queue = append(queue, child)
+			}
+		}
+	}
+}
+
+// gaps counts what traces show to be missing from them.
+type gaps struct {
+	executed  int // tool spans
+	requested int // traces in which the model asked for a tool and none is recorded
+	example   string
+	startless int
+}
+
+func (g *gaps) add(other gaps) {
+	*g = gaps{g.executed + other.executed, g.requested + other.requested, cmp.Or(g.example, other.example), g.startless + other.startless}
+}
+
+func (g *gaps) tell(f *results.Facts) {
+	if g.requested > 0 {
+		text := fmt.Sprintf("in %d traces the model asked for a tool, such as %.60q, but no span shows one running, so none is counted; "+
+			"instrument the agent's framework as well as its model client", g.requested, g.example)
+		if g.executed == 0 {
+			f.Doubts = append(f.Doubts, text)
+		} else {
+			f.Notes = append(f.Notes, text)
+		}
+	}
+	if g.startless > 0 {
+		f.Doubts = append(f.Doubts, fmt.Sprintf("%d runs have an end but no start; export whole traces", g.startless))
+	}
+}
+
+// traceRows gives the rows of one trace. It changes the spans.
+func traceRows(spans []Span) (rows []row, g gaps) {
+	nodes, about, startless := tree(spans)
+	g.startless = startless
+	// A trace is mostly one session, named on any of its spans; a batch job's holds several.
+	var ids []string
+	parts := map[string][]*node{}
+	for _, n := range nodes {
+		id := ""
+		if n.owner != nil {
+			id = n.owner.Session
+		}
+		if parts[id] = append(parts[id], n); id != "" && len(parts[id]) == 1 {
+			ids = append(ids, id)
+		}
+		if n.Kind == toolSpan {
+			g.executed++
+		}
+		for tool := range strings.Lines(n.Requested) {
+			if n.Kind == modelSpan && !strings.HasPrefix(tool, "final_") { // these carry the answer, and never run
+				g.example = cmp.Or(g.example, strings.TrimSpace(tool))
+			}
+		}
+	}
+	if g.executed == 0 && g.example != "" {
+		g.requested = 1
+	} else {
+		g.example = ""
+	}
+	trace := spans[0].TraceID
+	if len(ids) <= 1 || about.Session != "" {
+		return turnRows(nodes, cmp.Or(append(append([]string{about.Session}, ids...), trace)...), &about), g
+	}
+	if slices.ContainsFunc(parts[""], (*node).isCall) {
+		rows = turnRows(parts[""], trace, &about)
+	}
+	for _, id := range ids {
+		for _, n := range parts[id] {
+			if n.owner == n {
+				n.up, n.Parent = nil, ""
+			}
+		}
+		rows = append(rows, turnRows(parts[id], id, &Span{})...)
+	}
+	return rows, g
+}
+
+// turnRows divides a session's spans in one trace into turns: a caller that
+// sends one traceparent with every message puts them all in one.
+func turnRows(nodes []*node, session string, about *Span) (rows []row) {
+	if !slices.ContainsFunc(nodes, func(n *node) bool { return n.isCall() || n.Kind == agentSpan }) {
+		return nil // a health check, say
+	}
+	var entries []*node // tops with an agent or a model below
+	tops := map[*node]*node{}
+	for _, n := range nodes {
+		if n.Kind == agentSpan || n.Kind == modelSpan && n.up != nil {
+			if top := topOf(n, tops); (top.Remote || top.Parent == "" && top.owner == top) && !top.isCall() && !slices.Contains(entries[max(len(entries)-1, 0):], top) {
+				entries = append(entries, top)
+			}
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b *node) int { return cmp.Compare(a.Start, b.Start) })
+	entries = slices.Compact(entries)
+	for i := 0; len(nodes) > 0; i++ {
+		size := len(nodes)
+		if i+1 < len(entries) {
+			size, _ = slices.BinarySearchFunc(nodes, entries[i+1].Start, func(n *node, start int64) int { return cmp.Compare(n.Start, start) })
+		}
+		if size == 0 {
+			continue
+		}
+		from := len(rows)
+		rows = append(append(rows, talkRows(nodes[:size], about)...), callRows(nodes[:size])...)
+		version := about.Version
+		for _, n := range nodes[:size] {
+			if n.isCall() || n.Kind == agentSpan { // a gateway in the same trace has a version of its own
+				version = cmp.Or(version, n.Version)
+			}
+		}
+		turn := nodes[0].TraceID + "/" + strconv.Itoa(i)
+		for j := from; j < len(rows); j++ {
+			rows[j].session, rows[j].turn, rows[j].version, rows[j].at = session, turn, cmp.Or(version, nodes[0].Version), int64(j)
+		}
+		nodes = nodes[size:]
+	}
+	return rows
+}
+
+// topOf remembers its answers, so that a long chain is climbed once.
+func topOf(n *node, tops map[*node]*node) *node {
+	var path []*node
+	for ; n.up != nil && tops[n] == nil; n = n.up {
+		path = append(path, n)
+	}
+	top := cmp.Or(tops[n], n)
+	for _, below := range path {
+		tops[below] = top
+	}
+	return top
+}
+
+// talkRows gives a turn's prompt and, if one span covers the turn, its answer.
+func talkRows(nodes []*node, about *Span) []row {
+	var top, asked, answered *node
+	// The model's own messages are the last resort; among the rest, the outermost span knows best.
+	distance := func(n *node) int {
+		if n.Kind == modelSpan {
+			return len(nodes) + 1
+		}
+		return n.depth
+	}
+	handedOver, lastCall := about.Escalated, int64(0)
+	for _, n := range nodes {
+		if n.up == nil && !n.isCall() && (top == nil || n.End-n.Start > top.End-top.Start) {
+			top = n
+		}
+		if n.Prompt != "" && n.Kind != toolSpan && (asked == nil || distance(n) < distance(asked)) {
+			asked = n
+		}
+		if n.Answer != "" && n.Kind != toolSpan && (answered == nil || distance(n) <= distance(answered)) {
+			answered = n
+		}
+		if n.isCall() {
+			lastCall = n.Start
+		}
+		handedOver = handedOver || n.Escalated
+	}
+	prompt := row{time: nodes[0].Start, flags: asks, prompt: about.Prompt}
+	if asked != nil {
+		prompt.prompt = cmp.Or(prompt.prompt, asked.Prompt)
+	}
+	if top == nil || top.End == 0 || top.Parent != "" && !top.Remote && (top.Start > prompt.time || top.End < lastCall) {
+		return []row{prompt}
+	}
+	answer := row{time: max(top.End, prompt.time), flags: ends, answer: about.Answer}
+	failure := top.Error
+	if answered != nil {
+		answer.answer = cmp.Or(answer.answer, answered.Answer)
+	}
+	if handedOver {
+		answer.flags |= escalated
+	}
+	answer.setOutcome(failure, top.Status)
+	answer.ending = string(answer.endingOf())
+	return []row{prompt, answer}
+}
