@@ -29,7 +29,8 @@ const (
 
 // Logs.
 const (
-	LineBytes = 256 << 20 // one line or document, after decompression
+	LineBytes    = 256 << 20 // one line or document, after decompression
+	LogExpansion = 1000      // times that a compressed log may grow, once past 64 MB
 )
 
 // Reports and metrics. What is past these is left out or folded, not refused.

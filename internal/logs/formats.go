@@ -31,7 +31,7 @@ type rawSpan struct {
 	title      string
 	client     bool
 	partial    bool // the rest of it is in another record
-	fallback kind // its kind if no convention gives it one
+	fallback   kind // its kind if no convention gives it one
 	attrs      attrs
 	resource   attrs
 }
