@@ -12,10 +12,15 @@ import (
 // run went over time. Its size is bounded, and the order in which sessions come
 // makes no difference. It is not safe for concurrent use.
 type Digest struct {
-	worst   []*story            // worst first
-	byCheck map[string][]*story // likewise, for each check that was offended
+	worst   []ranked            // worst first
+	byCheck map[string][]ranked // likewise, for each check that was offended
 	times   spread              // of sessions
 	course  course
+}
+
+type ranked struct {
+	*story
+	rank rank
 }
 
 const (
@@ -25,7 +30,7 @@ const (
 
 // NewDigest makes an empty digest.
 func NewDigest() *Digest {
-	return &Digest{byCheck: map[string][]*story{}, times: spread{}, course: newCourse()}
+	return &Digest{byCheck: map[string][]ranked{}, times: spread{}, course: newCourse()}
 }
 
 // A rank orders sessions from worst to best.
@@ -66,18 +71,16 @@ func (d *Digest) Add(s *results.Session) {
 	d.course.add(s)
 
 	var told *story
-	offer := func(kept []*story, check string, room int) []*story {
+	offer := func(kept []ranked, check string, room int) []ranked {
 		r := rankOf(s, check)
-		at, _ := slices.BinarySearchFunc(kept, r, func(t *story, r rank) int { return t.ranks[check].compare(r) })
+		at, _ := slices.BinarySearchFunc(kept, r, func(t ranked, r rank) int { return t.rank.compare(r) })
 		if at >= room {
 			return kept
 		}
 		if told == nil {
 			told = tell(s, true)
-			told.ranks = map[string]rank{}
 		}
-		told.ranks[check] = r
-		return slices.Insert(kept[:min(len(kept), room-1)], at, told)
+		return slices.Insert(kept[:min(len(kept), room-1)], at, ranked{told, r})
 	}
 	d.worst = offer(d.worst, "", keptWorst)
 	var offered []string
@@ -96,11 +99,11 @@ func (d *Digest) witness(c results.Check) *story {
 	}
 	for _, t := range slices.Concat(d.byCheck[c.Name], d.worst) {
 		if c.Worst != "" && t.Session.ID == c.Worst {
-			return t
+			return t.story
 		}
 	}
 	if kept := d.byCheck[c.Name]; len(kept) > 0 {
-		return kept[0]
+		return kept[0].story
 	}
 	return nil
 }
@@ -111,15 +114,17 @@ func (r *Report) stories() []*story {
 	if r.Digest == nil {
 		return nil
 	}
-	var all []*story
-	for _, c := range r.problems() {
-		all = append(all, r.Digest.witness(c))
-	}
 	var stories []*story
-	for _, t := range append(all, r.Digest.worst...) {
+	add := func(t *story) {
 		if t != nil && !slices.Contains(stories, t) {
 			stories = append(stories, t)
 		}
+	}
+	for _, c := range r.problems() {
+		add(r.Digest.witness(c))
+	}
+	for _, t := range r.Digest.worst {
+		add(t.story)
 	}
 	return stories
 }

@@ -17,7 +17,6 @@ type story struct {
 	Name    string
 	Span    time.Duration // from the first step to the end of the last
 	Steps   []step
-	ranks   map[string]rank // in each of the digest's lists that took it
 }
 
 // A step is one line of a story: a prompt, a call or an ending.
