@@ -3,16 +3,14 @@
 package metrics
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-	dto "github.com/prometheus/client_model/go"
 
 	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/results"
@@ -31,6 +29,10 @@ type Metrics struct {
 	tools    names
 	kinds    names
 	versions []*version // the one seen last comes last
+
+	scraped  time.Time     // last, by a Prometheus
+	interval time.Duration // between its last two scrapes
+	farewell func()        // set while Linger waits
 }
 
 // New makes a set of metrics with a registry of its own.
@@ -48,11 +50,6 @@ func New() *Metrics {
 		tools:        names{},
 		kinds:        names{},
 	}
-}
-
-// Handler serves the metrics.
-func (m *Metrics) Handler() http.Handler {
-	return promhttp.HandlerFor(prometheus.GathererFunc(m.gather), promhttp.HandlerOpts{})
 }
 
 // Event counts one event of a run as it happens.
@@ -127,16 +124,6 @@ func (m *Metrics) version(name string) *version {
 	}
 	m.versions = append(m.versions, v)
 	return v
-}
-
-func (m *Metrics) gather() ([]*dto.MetricFamily, error) {
-	all := prometheus.Gatherers{m.registry}
-	m.mu.Lock()
-	for _, v := range m.versions {
-		all = append(all, v.registry)
-	}
-	m.mu.Unlock()
-	return all.Gather()
 }
 
 // names is the set of values that one label has taken.

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -91,6 +92,32 @@ func TestLabelsAreBounded(t *testing.T) {
 	require.Equal(t, limits.MetricVersions, strings.Count(text, "\nbadday_tokens_total"))
 	require.Contains(t, text, `tool="other",version="v?199`)
 	require.Len(t, m.tools, limits.MetricNames)
+}
+
+func TestLingerWaitsOnlyForAPrometheus(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := New()
+		visit := func(after time.Duration, timeout string) {
+			time.Sleep(after)
+			r := httptest.NewRequest("GET", "/metrics", nil)
+			r.Header.Set("X-Prometheus-Scrape-Timeout-Seconds", timeout)
+			m.Handler().ServeHTTP(httptest.NewRecorder(), r)
+		}
+		lingered := func() time.Duration {
+			start := time.Now()
+			m.Linger(t.Context())
+			return time.Since(start)
+		}
+		visit(time.Second, "")
+		visit(time.Second, "")
+		require.Zero(t, lingered(), "for a person with curl")
+
+		visit(0, "10")
+		visit(15*time.Second, "10")
+		go visit(15*time.Second, "10")
+		require.Equal(t, 15*time.Second, lingered())
+		require.Equal(t, 30*time.Second, lingered(), "for a Prometheus that has gone")
+	})
 }
 
 func BenchmarkEvent(b *testing.B) {

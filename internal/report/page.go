@@ -44,7 +44,7 @@ type waterfall struct {
 	Budget   float64 // where the time budget ends; 0 if that is off the axis
 	Model    []step  // the model's uneventful calls, which share one lane
 	Rows     []step
-	Broke    []string
+	Broke    []results.Check // the checks that it offended, some of which may pass all the same
 	Commands []command
 }
 
@@ -133,11 +133,9 @@ func (r *Report) waterfall(t *story, anchor string) waterfall {
 	if limit := r.Summary.Check("time").Limit; limit < span && prompts == 1 {
 		w.Budget = w.Axis.place(limit)
 	}
-	for _, o := range t.Session.Score.Offences {
-		if !slices.Contains(w.Broke, o.Check) {
-			w.Broke = append(w.Broke, o.Check)
-		}
-	}
+	w.Broke = slices.DeleteFunc(r.checks(), func(c results.Check) bool {
+		return !slices.ContainsFunc(t.Session.Score.Offences, func(o results.Offence) bool { return o.Check == c.Name })
+	})
 	return w
 }
 

@@ -120,6 +120,15 @@ duplicates: T-58 repeats T-41
 `, out.String())
 }
 
+func TestPossibleDuplicateIsNotCalledOne(t *testing.T) {
+	s := incident(17)
+	s.Calls[2].Effect, s.Calls[2].ResultID = results.Unknown, ""
+	s.Score.Offences[0].Cause = "possible: a write's outcome is unknown"
+	var out strings.Builder
+	Timeline(&out, s)
+	require.Regexp(t, "may have written.*\n.*T-58 +POSSIBLE DUPLICATE", out.String())
+}
+
 func TestSummaryHoldsExtraKeys(t *testing.T) {
 	r := failed()
 	r.Extra = map[string]any{"capacity": 12}

@@ -159,10 +159,12 @@ func precedent(calls []results.Call, i int) int {
 }
 
 func tagOf(o results.Offence) string {
-	switch o.Check {
-	case "duplicates":
+	switch {
+	case o.Check == "duplicates" && strings.HasPrefix(o.Cause, "possible"):
+		return "POSSIBLE DUPLICATE"
+	case o.Check == "duplicates":
 		return "DUPLICATE"
-	case "calls":
+	case o.Check == "calls":
 		return "OVER BUDGET"
 	}
 	return strings.ToUpper(strings.ReplaceAll(o.Check, "_", " "))
