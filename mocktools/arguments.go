@@ -38,7 +38,7 @@ func (t *Tool) compileArguments() error {
 	if schema.Type != "object" || schema.Properties == nil && len(schema.Extra) > 0 {
 		return setting.Errorf("arguments", "this is not the JSON Schema of an object; write one like %s", schemaExample)
 	}
-	if t.TakesKey && slices.Contains(t.spec.Key, keyArgument) && schema.Properties[keyArgument] == nil {
+	if t.offersKey() && slices.Contains(t.spec.Key, keyArgument) && schema.Properties[keyArgument] == nil {
 		if schema.Properties == nil {
 			schema.Properties = map[string]*jsonschema.Schema{}
 		}
@@ -90,6 +90,8 @@ func (t *Tool) compileArguments() error {
 	}
 	return nil
 }
+
+func (t *Tool) offersKey() bool { return t.TakesKey && t.spec.Idempotency != natural }
 
 const schemaExample = "{properties: {order_id: {type: string}}, required: [order_id]}"
 

@@ -15,6 +15,10 @@ func presets() map[string]func() preset {
 		"create_ticket":   createTicket,
 		escalate:          escalation,
 		"find_tickets":    findTickets,
+		"prometheus":      prometheus,
+		"pagerduty":       pagerDuty,
+		"jira":            jira,
+		"jira_search":     jiraSearch,
 	}
 }
 

@@ -20,9 +20,7 @@ var wildcard = regexp.MustCompile(`\{(\w+)(?:\.\.\.)?\}`)
 // Decode gathers a call's arguments from its path, query and body.
 func (t *Tool) Decode(r *http.Request, body []byte) *exchange.Request {
 	args, problem := t.gather(r, body)
-	req := t.request(args, r, problem)
-	req.Body = body
-	return req
+	return t.complete(&exchange.Request{Args: args, HTTP: r, Body: body}, problem)
 }
 
 // Request reads a call whose arguments are JSON already, as over MCP.
@@ -37,19 +35,18 @@ func (t *Tool) Request(args json.RawMessage, r *http.Request) *exchange.Request 
 	if problem != "" {
 		args = []byte("{}")
 	}
-	req := t.request(args, r, problem)
-	req.MCP = true
-	return req
+	return t.complete(&exchange.Request{Args: args, HTTP: r, MCP: true}, problem)
 }
 
-func (t *Tool) request(args []byte, r *http.Request, problem string) *exchange.Request {
-	parsed := gjson.ParseBytes(args)
-	req := &exchange.Request{Tool: t.Name, Args: args, HTTP: r}
+// complete checks a request's arguments and finds its key.
+func (t *Tool) complete(req *exchange.Request, problem string) *exchange.Request {
+	parsed, r := gjson.ParseBytes(req.Args), req.HTTP
+	req.Tool = t.Name
 	if wrong := t.inspect(parsed); problem == "" {
 		problem = wrong
 	}
 	if problem == "" && t.api.check != nil {
-		problem = t.api.check(parsed)
+		problem = t.api.check(req)
 	}
 	if problem != "" && t.upstream == nil { // a real service judges for itself
 		req.Malformed = problem + "; " + t.arguments.usage

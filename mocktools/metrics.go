@@ -13,7 +13,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/prometheus/common/model"
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/badday/badday/exchange"
 )
@@ -37,11 +36,11 @@ func queryMetrics() preset {
 			"start":   moment("start"),
 			"end":     moment("end"),
 		}, "service"),
-	}, api{serve: serveMetrics, check: checkWindow, flag: flagMetrics, loose: []string{"start", "end"}}}
+	}, api{serve: serveMetrics, check: checkWindow, finish: flagMetrics, loose: []string{"start", "end"}}}
 }
 
-func checkWindow(args gjson.Result) string {
-	_, _, problem := window(args, time.Now())
+func checkWindow(req *exchange.Request) string {
+	_, _, problem := window(gjson.ParseBytes(req.Args), time.Now())
 	return problem
 }
 
@@ -71,9 +70,8 @@ func serveMetrics(t *Tool, req *exchange.Request) exchange.Reply {
 	return exchange.Reply{Status: http.StatusOK, Body: append(append(append(out, `],"partial":false,"note":"`...), note...), `"}`...)}
 }
 
-func flagMetrics(body []byte) ([]byte, error) {
-	body, _ = sjson.SetBytes(body, "note", "A shard timed out, so some points are missing.")
-	return flagPartial(body)
+func flagMetrics(body []byte, flagged bool) []byte {
+	return flagPartial(setIf(flagged, body, "note", "A shard timed out, so some points are missing."), flagged)
 }
 
 func window(args gjson.Result, now time.Time) (start, end time.Time, problem string) {

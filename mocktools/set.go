@@ -39,17 +39,21 @@ func build(specs map[string]Spec, o Options) (*Set, error) {
 			order = append(order, name)
 		}
 	}
-	for _, name := range order {
+	for i := 0; i < len(order); i++ {
+		name := order[i]
 		t, err := s.newTool(name, specs[name])
 		if err != nil {
 			return nil, below(name, err)
 		}
 		s.tools, s.byName[name] = append(s.tools, t), t
+		if other := t.api.brings; other != "" && t.upstream == nil && !slices.ContainsFunc(order, func(name string) bool { return cmp.Or(specs[name].Preset, name) == other }) {
+			order = append(order, other)
+		}
 	}
 	return s, s.route(specs)
 }
 
-// route checks that every route can be served. A built-in tool that the
+// route checks that every route can be served. A tool that the
 // scenario does not name gives way to one that it does.
 func (s *Set) route(specs map[string]Spec) error {
 	router := NewRouter()
@@ -104,11 +108,11 @@ func (s *Set) newTool(name string, given Spec) (*Tool, error) {
 		TakesKey: spec.Role != results.Read && spec.Idempotency != none,
 		set:      s, spec: spec, api: base.api,
 	}
-	if given.Arguments != nil {
-		t.api.check = nil
-	}
 	if given.Reply != nil {
-		t.api.serve = nil
+		t.api.serve, t.api.finish = nil, nil
+	}
+	if given.Arguments != nil && t.api.serve == nil {
+		t.api.check = nil
 	}
 	if spec.Upstream != "" {
 		t.upstream = newUpstream(spec, s.Secrets)

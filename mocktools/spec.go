@@ -31,7 +31,7 @@ type Spec struct {
 	Hidden      bool           `json:"hidden,omitzero" jsonschema:"leave it out of MCP's list of tools"`
 
 	Identity    []string         `json:"identity,omitzero" jsonschema:"the arguments that say which thing a write is about; default all but free text and the key"`
-	Idempotency string           `json:"idempotency,omitzero" jsonschema:"what a repeat under the same key gets: replay, ietf, stripe or none"`
+	Idempotency string           `json:"idempotency,omitzero" jsonschema:"what a repeat under the same key gets: replay, ietf, stripe or none; natural where a repeat is harmless without a key"`
 	Key         []string         `json:"key,omitzero" jsonschema:"the header or argument that holds the idempotency key"`
 	KeyLifetime setting.Duration `json:"key_lifetime,omitzero" jsonschema:"how long a key is honoured; default 24h"`
 	ID          string           `json:"id,omitzero" jsonschema:"the dotted path of the created id in the reply"`
@@ -53,6 +53,8 @@ const (
 	ietf   = "ietf"   // the first result; 422 if it differs, 409 if it overlaps, 400 with no key
 	stripe = "stripe" // the first result; 400 if it differs, 409 if it overlaps
 	none   = "none"   // a new write
+	// natural needs no key: as with a PUT, a session's repeat of one identity changes nothing.
+	natural = "natural"
 )
 
 const (
@@ -100,6 +102,9 @@ func (s Spec) complete(name string, base Spec) Spec {
 		s.Status = cmp.Or(s.Status, http.StatusOK)
 		return s
 	}
+	if method, _, _ := strings.Cut(s.Route[0], " "); len(s.Key) == 0 && (method == http.MethodPut || method == http.MethodDelete) {
+		s.Idempotency = cmp.Or(s.Idempotency, natural)
+	}
 	// Honouring a key that the real service ignores would pass a broken agent.
 	if len(s.Key) == 0 {
 		s.Key, s.Idempotency = []string{keyHeader, keyArgument}, cmp.Or(s.Idempotency, none)
@@ -118,7 +123,7 @@ func (s Spec) check() error {
 	}
 	write := s.Role != results.Read
 	if write {
-		if err := setting.OneOf("idempotency", "mode", s.Idempotency, []string{replay, ietf, stripe, none}); err != nil {
+		if err := setting.OneOf("idempotency", "mode", s.Idempotency, []string{replay, ietf, stripe, none, natural}); err != nil {
 			return err
 		}
 	}

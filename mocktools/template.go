@@ -1,6 +1,7 @@
 package mocktools
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -38,9 +39,7 @@ func (t *Tool) compileReply() error {
 	if inner, ok := reply.(string); ok && gjson.Valid(inner) { // JSON written as one string
 		text = gjson.Get(inner, "@ugly").Raw
 	}
-	if t.spec.ID == "" {
-		t.spec.ID = idPath(gjson.Parse(text))
-	}
+	t.findIDs(gjson.Parse(text))
 	from := 0
 	for _, at := range placeholder.FindAllStringSubmatchIndex(text, -1) {
 		start, end, name := at[0], at[1], text[at[2]:at[3]]
@@ -70,19 +69,34 @@ func (t *Tool) checkPlaceholder(name string) error {
 	return setting.OneOf("reply", "placeholder", name, []string{"id", "serial", "now", "service", "session", "n", "args.NAME"})
 }
 
-// idPath finds the field of a reply that is the created id and nothing more.
-func idPath(reply gjson.Result) (path string) {
-	reply.ForEach(func(name, value gjson.Result) bool {
-		if match := placeholder.FindStringSubmatch(value.Str); match != nil && match[0] == value.Str && (match[1] == "id" || match[1] == "serial") {
-			path = gjson.Escape(name.String())
-		} else if value.Type == gjson.JSON {
-			if inner := idPath(value); inner != "" {
-				path = gjson.Escape(name.String()) + "." + inner
+// findIDs notes the fields that hold the created id. Unless the spec says where
+// the id is, it is the first {{id}} that stands alone, or else the first such {{serial}}.
+func (t *Tool) findIDs(reply gjson.Result) {
+	alone := map[string]string{}
+	var walk func(prefix string, node gjson.Result)
+	walk = func(prefix string, node gjson.Result) {
+		node.ForEach(func(name, value gjson.Result) bool {
+			path := prefix + gjson.Escape(name.String())
+			if value.Type == gjson.JSON {
+				walk(path+".", value)
 			}
-		}
-		return path == ""
-	})
-	return path
+			for _, match := range placeholder.FindAllStringSubmatch(value.Str, -1) {
+				if match[1] == "id" || match[1] == "serial" {
+					if t.idPaths = append(t.idPaths, path); match[0] == value.Str {
+						alone[match[1]] = cmp.Or(alone[match[1]], path)
+					}
+					break
+				}
+			}
+			return true
+		})
+	}
+	if reply.Type == gjson.JSON {
+		walk("", reply)
+	}
+	if t.spec.ID = cmp.Or(t.spec.ID, alone["id"], alone["serial"]); t.spec.ID == "" && t.idPaths != nil {
+		t.spec.ID = t.idPaths[0]
+	}
 }
 
 func (tp template) render(t *Tool, req *exchange.Request, w written) []byte {

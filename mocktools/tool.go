@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -22,7 +23,7 @@ type Tool struct {
 	Name, Description string
 	Schema            json.RawMessage // of its arguments
 	Role              results.Role
-	TakesKey          bool // a repeat under the same key makes nothing new
+	TakesKey          bool // a repeat, under the same key if it needs one, makes nothing new
 	Listed            bool // shown by MCP's tools/list
 
 	set       *Set
@@ -30,6 +31,7 @@ type Tool struct {
 	api       api
 	arguments arguments
 	reply     template
+	idPaths   []string                  // the fields of the reply that hold the created id
 	upstream  func() (*upstream, error) // nil for a mock
 	serial    atomic.Uint64             // writes so far
 	keys      keyStore
@@ -43,12 +45,13 @@ type preset struct {
 
 // An api is the part of a tool that takes code. Each field may be left out.
 type api struct {
-	check   func(args gjson.Result) string                // what is wrong beyond the schema
+	check   func(*exchange.Request) string                // what is wrong beyond the schema
 	serve   func(*Tool, *exchange.Request) exchange.Reply // in place of the templated reply
 	refusal func(*exchange.Reply) any                     // the body of an error
-	flag    func(body []byte) ([]byte, error)             // says that a reply is partial
+	finish  func(body []byte, flagged bool) []byte        // mends a success after the faults; default flagPartial
 	created func(*Tool, *exchange.Request, written)       // after a write that made something
 	route   func(args gjson.Result) string                // which of its routes a call over MCP stands for; default the first
+	brings  string                                        // another preset that comes with it
 	loose   []string                                      // arguments taken as any type, though the schema tells models one
 }
 
@@ -84,21 +87,36 @@ func (t *Tool) Encode(req *exchange.Request, r *exchange.Reply) {
 		t.encodeRefusal(r)
 	case r.Status == http.StatusNoContent && !req.MCP:
 		r.Body = nil
-	case r.Partial && !r.Silent && gjson.ParseBytes(r.Body).IsObject():
-		flag := t.api.flag
-		if flag == nil {
-			flag = flagPartial
-		}
-		if body, err := flag(r.Body); err == nil {
-			r.Body = body
-		}
+	case t.api.finish != nil && r.OK() && r.Body != nil:
+		r.Body = t.api.finish(t.withhold(r), r.Partial && !r.Silent)
+	case r.Partial:
+		r.Body = flagPartial(t.withhold(r), !r.Silent)
 	}
 	if r.RetryAfter > 0 && r.Header.Get("Retry-After") == "" {
 		setHeader(r, "Retry-After", strconv.Itoa(int(math.Ceil(r.RetryAfter.Seconds()))))
 	}
 }
 
-func flagPartial(body []byte) ([]byte, error) { return sjson.SetBytes(body, "partial", true) }
+// withhold takes every form of its id out of a partial write's reply.
+func (t *Tool) withhold(r *exchange.Reply) []byte {
+	body := r.Body
+	if r.Partial && t.upstream == nil {
+		for _, path := range slices.Backward(t.idPaths) {
+			body, _ = sjson.DeleteBytes(body, path)
+		}
+	}
+	return body
+}
+
+func flagPartial(body []byte, flagged bool) []byte { return setIf(flagged, body, "partial", true) }
+
+// setIf gives a copy of a JSON object with one field set. Other JSON has no place for it.
+func setIf(wanted bool, body []byte, path string, value any) []byte {
+	if wanted && gjson.ParseBytes(body).IsObject() {
+		body, _ = sjson.SetBytes(body, path, value)
+	}
+	return body
+}
 
 func (t *Tool) encodeRefusal(r *exchange.Reply) {
 	r.Error = cmp.Or(r.Error, http.StatusText(r.Status))

@@ -182,17 +182,18 @@ func (t *Tool) judgeWrite(req *exchange.Request, r *exchange.Reply) {
 	}
 	r.ID = gjson.GetBytes(r.Body, cmp.Or(t.spec.ID, "id")).String()
 	r.Effect = results.Created
-	if req.Key == "" {
+	key := t.keyOf(req)
+	if key == "" {
 		return
 	}
 	print := crc32.ChecksumIEEE([]byte(r.ID))
-	first, known := t.keys.claim(req.Key, req, t.spec.KeyLifetime.D(), func() written {
+	first, known := t.keys.claim(key, req, t.spec.KeyLifetime.D(), func() written {
 		return written{serial: 1, at: req.Time.UnixNano(), session: req.Session, n: uint32(req.N), print: print}
 	})
 	// With no earlier success seen, a replay is the first proof of the write, and stands for it.
 	switch {
 	case !known:
-	case r.Header.Get("Idempotent-Replayed") == "true" || r.ID != "" && first.print == print:
+	case t.spec.Idempotency == natural || r.Header.Get("Idempotent-Replayed") == "true" || r.ID != "" && first.print == print:
 		first.account(req, true, r)
 	case r.ID == "":
 		r.Effect = results.Unknown

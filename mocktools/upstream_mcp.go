@@ -48,7 +48,7 @@ func (t *Tool) callMCP(ctx context.Context, u *upstream, req *exchange.Request) 
 	defer session.Close()
 
 	args := req.Args
-	if !req.MCP && t.TakesKey && req.Key != "" && t.keyIn(gjson.ParseBytes(args)) == "" { // MCP has no place for a key but the arguments
+	if !req.MCP && t.offersKey() && req.Key != "" && t.keyIn(gjson.ParseBytes(args)) == "" { // MCP has no place for a key but the arguments
 		args, _ = sjson.SetBytes(args, t.spec.Key[len(t.spec.Key)-1], req.Key)
 	}
 	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: t.Name, Arguments: args})

@@ -44,7 +44,7 @@ func (t *Tool) write(req *exchange.Request) exchange.Reply {
 		delete(args, keyArgument) // it may be in a header next time
 		print = crc32.ChecksumIEEE(marshal(args))
 	}
-	first, known := t.commit(req, req.Key, print)
+	first, known := t.commit(req, t.keyOf(req), print)
 	if known && t.strict() {
 		if conflict := t.conflict(req, first, print); conflict.Status != 0 {
 			return conflict
@@ -70,6 +70,14 @@ func (t *Tool) write(req *exchange.Request) exchange.Reply {
 		setHeader(&r, "Idempotent-Replayed", "true")
 	}
 	return r
+}
+
+// keyOf gives what a repeat of this write would have in common with it.
+func (t *Tool) keyOf(req *exchange.Request) string {
+	if t.spec.Idempotency == natural {
+		return req.Session + "\x00" + t.identity(gjson.ParseBytes(req.Args), req.Marker)
+	}
+	return req.Key
 }
 
 // commit makes a write, unless one was made under this key; then it gives that one.
