@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // A chart is a figure laid out for the page's SVG.
@@ -108,14 +107,14 @@ func figure(v float64) string {
 	case size >= 1e4:
 		v, suffix = v/1e3, "k"
 	}
-	return strconv.FormatFloat(v+0, 'g', 4, 64) + suffix
+	return strconv.FormatFloat(v, 'g', 4, 64) + suffix
 }
 
 func seconds(v float64) string {
 	if v < 1000 {
 		return figure(v) + "s"
 	}
-	return clock(time.Duration(v) * time.Second)
+	return clock(duration(math.Round(v)))
 }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

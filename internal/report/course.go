@@ -18,7 +18,7 @@ type course struct {
 	slots    map[int64]*slot
 }
 
-const mostSlots = 100
+const mostSlots = 80
 
 type slot struct {
 	busy     int64  // the time that sessions spent in it

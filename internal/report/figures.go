@@ -31,44 +31,33 @@ func (r *Report) budgetCharts() []*chart {
 }
 
 // histogram draws sessions by a value: a whole number, or else seconds. A bar
-// takes in its upper edge, as a budget does, and its part over the budget is red.
+// takes in its upper edge, as a budget does, and is red over the budget.
 func histogram(title string, sessions map[float64]int, check results.Check, whole bool) *chart {
-	most := max(slices.Max(slices.Collect(maps.Keys(sessions))), check.Limit) * 1.08
+	most := max(slices.Max(slices.Collect(maps.Keys(sessions))), check.Limit) * 1.04
 	width, step, spell, shift := round(max(most/40, 0.001)), roundTime(most/7), seconds, 0.0
 	if whole {
 		// A bar for one number stands over that number.
 		width, step, spell, shift = max(width, 1), round(max(most/10, 1)), figure, 0.5
 	}
 
-	within, over := map[float64]int{}, map[float64]int{}
-	all, beyond, highest := 0, 0, 0
+	// Bars are counted from the budget, so that none lies on both sides of it.
+	bars, beyond := map[float64]int{}, 0
 	for v, n := range sessions {
-		bin := math.Ceil(v/width - 1e-9)
-		if check.Limit > 0 && v > check.Limit {
-			over[bin] += n
-			within[bin] += 0
-			beyond += n
-		} else {
-			within[bin] += n
-		}
-		all, highest = all+n, max(highest, within[bin]+over[bin])
+		bars[math.Ceil((v-check.Limit)/width-1e-9)] += n
 	}
-
-	c := &chart{Title: title, Note: count(all, "session"), Y: upward(0, float64(highest), 1, figure),
-		X: across(-shift, math.Ceil(max(most/width, 1))*width+shift).mark(step, spell)}
-	for _, bin := range slices.Sorted(maps.Keys(within)) {
-		from, to := (bin-1)*width, bin*width
-		span := fmt.Sprintf("over %s, up to %s", spell(from), spell(to))
-		if whole && (width == 1 || bin == 0) {
+	highest := slices.Max(slices.Collect(maps.Values(bars)))
+	c := &chart{Title: title, Note: count(total(bars), "session"), Y: upward(0, float64(highest), 1, figure),
+		X: across(-shift, most+width).mark(step, spell)}
+	for _, i := range slices.Sorted(maps.Keys(bars)) {
+		from, to, class := check.Limit+(i-1)*width, check.Limit+i*width, "s0"
+		if check.Limit > 0 && i > 0 {
+			class, beyond = "over", beyond+bars[i]
+		}
+		span := fmt.Sprintf("%s to %s", spell(max(from+2*shift, 0)), spell(to))
+		if whole && width == 1 {
 			span = count(int(to), "call")
 		}
-		tip := count(within[bin]+over[bin], "session") + ": " + span
-		if within[bin] > 0 {
-			c.bar("s0", from+shift, to+shift, 0, float64(within[bin]), tip)
-		}
-		if over[bin] > 0 {
-			c.bar("over", from+shift, to+shift, float64(within[bin]), float64(within[bin]+over[bin]), tip)
-		}
+		c.bar(class, from+shift, to+shift, 0, float64(bars[i]), count(bars[i], "session")+": "+span)
 	}
 	if check.Limit > 0 {
 		c.Note = fmt.Sprintf("%d of %s over %s", beyond, c.Note, spell(check.Limit))
@@ -120,7 +109,7 @@ func (c *course) axis(byClock bool) (x axis, origin int64) {
 	span := float64(c.to-c.from) / 1000
 	step := roundTime(span / 6)
 	if span < 3600 && !byClock || step < 1 {
-		return across(0, span).mark(step, func(v float64) string { return clock(time.Duration(math.Round(v*1000)) * time.Millisecond) }), c.from
+		return across(0, span).mark(step, func(v float64) string { return clock(duration(v)) }), c.from
 	}
 	layout := "15:04"
 	switch {

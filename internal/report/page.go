@@ -77,7 +77,7 @@ func (r *Report) page(stories []*story) *page {
 	p := &page{Summary: &r.Summary, Headline: r.headline(), Model: r.model(), Scope: r.scope(), Totals: r.totals(),
 		Checks: r.checks(), Sections: r.abridgedSections(), Budgets: r.budgetCharts(), Course: r.courseCharts()}
 	if r.Summary.Seconds > 0 {
-		p.Scope = append(p.Scope, brief(time.Duration(r.Summary.Seconds*float64(time.Second))))
+		p.Scope = append(p.Scope, brief(duration(r.Summary.Seconds)))
 	}
 	if p.Course != nil {
 		p.Scope = append(p.Scope, time.UnixMilli(r.Digest.course.from).UTC().Format("2 Jan 2006, 15:04 MST"))
@@ -102,7 +102,7 @@ func (r *Report) totals() [][2]string {
 		return nil
 	}
 	totals := [][2]string{
-		{"Median time", seconds(t.P50)}, {"p95 time", seconds(t.P95)},
+		{"Median time", atMost(duration(t.P50))}, {"p95 time", atMost(duration(t.P95))},
 		{"Completed", fmt.Sprint(t.Completed)}, {"Escalated", fmt.Sprint(t.Escalated)},
 	}
 	if t.Tokens > 0 {

@@ -174,7 +174,7 @@ func Timeline(w io.Writer, session *results.Session) {
 // Figures sums up a session.
 func (t *story) Figures() []string {
 	score := &t.Session.Score
-	figures := []string{count(score.Calls, "call"), brief(score.Time)}
+	figures := []string{count(score.Calls, "call"), atMost(score.Time)}
 	add := func(applies bool, text string) {
 		if applies {
 			figures = append(figures, text)

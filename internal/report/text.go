@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,6 +61,21 @@ func brief(d time.Duration) string {
 		return fmt.Sprintf("%.1fs", d.Seconds())
 	}
 	return clock(d.Round(time.Second))
+}
+
+// atMost is brief for a time that has a budget: rounding must not bring it under.
+func atMost(d time.Duration) string {
+	unit := time.Millisecond
+	if d >= 100*time.Second {
+		unit = time.Second
+	} else if d >= time.Second {
+		unit = time.Second / 10
+	}
+	return brief((d + unit - 1).Truncate(unit))
+}
+
+func duration(seconds float64) time.Duration {
+	return time.Duration(math.Round(seconds*1000)) * time.Millisecond
 }
 
 // clock spells a round duration without its trailing zeros: 2h, 1m30s.
