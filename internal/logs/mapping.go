@@ -60,6 +60,7 @@ const (
 	fKey
 	fResult
 	fResultID
+	fIdentity
 	fEffect
 	fCopy
 	fRetryAfter
@@ -89,6 +90,7 @@ var fieldNames = [fields][]string{
 	fKey:        {"idempotency_key"},
 	fResult:     {"result", "tool_result"},
 	fResultID:   {"result_id"},
+	fIdentity:   {"write_identity"},
 	fEffect:     {"effect"},
 	fCopy:       {"redelivered"},
 	fRetryAfter: {"retry_after_ms"},

@@ -46,7 +46,7 @@ type decoder struct {
 func (d *decoder) addCells() (err error) {
 	c := &d.cells
 	r := row{at: int64(d.at), session: c.word(fSession), turn: c.word(fTurn), version: c.word(fVersion), tool: c.word(fTool),
-		prompt: c.text[fPrompt], answer: c.text[fAnswer], key: c.word(fKey), resultID: c.word(fResultID)}
+		prompt: c.text[fPrompt], answer: c.text[fAnswer], key: c.word(fKey), resultID: c.word(fResultID), identity: c.word(fIdentity)}
 	if !c.has(fTime) {
 		return errors.New("it has no time; name that column under log.columns in the scenario, or see docs/log-formats.md for what badday reads")
 	}

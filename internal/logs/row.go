@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -21,7 +22,7 @@ type row struct {
 	tool, args, key        string
 	result, resultID       string
 	fate, effect, ending   string
-	requested              string
+	identity, requested    string
 
 	at, time, took, retryAfter   int64
 	status, input, output, flags int64
@@ -39,9 +40,9 @@ const (
 
 func (r *row) is(flag int64) bool { return r.flags&flag != 0 }
 
-func (r *row) texts() [14]*string {
+func (r *row) texts() [15]*string {
 	return [...]*string{&r.tool, &r.args, &r.result, &r.key, &r.version, &r.fate, &r.prompt, &r.answer, &r.ending,
-		&r.turn, &r.err, &r.resultID, &r.effect, &r.requested}
+		&r.turn, &r.err, &r.resultID, &r.effect, &r.requested, &r.identity}
 }
 
 func (r *row) numbers() [8]*int64 {
@@ -150,6 +151,7 @@ func (r *row) fill(c *results.Call, label func(*results.Call)) {
 	if label != nil {
 		label(c)
 	}
+	c.Identity = cmp.Or(r.identity, c.Identity)
 }
 
 const noEffect = "none" // results.NoEffect, where a log states it

@@ -67,6 +67,9 @@ func session(id string, rows []*row, label func(*results.Call)) *results.Session
 		}
 	}
 	s.Turns = t.list
+	for i := len(s.Calls) - 1; i >= 0 && s.Calls[i].Turn == len(s.Turns); i-- {
+		s.Calls[i].Turn = max(len(s.Turns)-1, 0) // no later answer came, so these were late
+	}
 	return s
 }
 

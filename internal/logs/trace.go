@@ -255,14 +255,13 @@ func talkRows(nodes []*node, about *Span) []row {
 		return []row{prompt}
 	}
 	answer := row{time: max(top.End, prompt.time), flags: ends, answer: about.Answer}
-	failure := top.Error
 	if answered != nil {
 		answer.answer = cmp.Or(answer.answer, answered.Answer)
 	}
 	if handedOver {
 		answer.flags |= escalated
 	}
-	answer.setOutcome(failure, top.Status)
+	answer.setOutcome(top.Error, top.Status)
 	answer.ending = string(answer.endingOf())
 	return []row{prompt, answer}
 }

@@ -1,0 +1,239 @@
+package logs
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/badday/badday/results"
+)
+
+// rows makes a session's log from the fields of each row, a second apart.
+func rows(fields ...string) (text string) {
+	for i, row := range fields {
+		text += fmt.Sprintf(`{"time":%d,"session":"a",%s}`+"\n", 1773478800+i, row)
+	}
+	return text
+}
+
+func TestEffectsOfWrites(t *testing.T) {
+	const one, two, key = `"result":{"id":"T-1"}`, `"result":{"id":"T-2"}`, `"idempotency_key":"k",`
+	for want, calls := range map[string][]string{
+		"created created":          {one, two},
+		"created replayed":         {one, one},
+		"created created ":         {`"status":"ok"`, `"status":"partial"`},
+		"created created  ":        {`"status":"timeout",` + one, two},
+		"created created   ":       {key + one, key + two},
+		"created replayed ":        {key + `"status":"partial"`, key + one},
+		"created replayed  ":       {key + `"status":201`, key + `"status":200`},
+		"unknown unknown unknown":  {`"status":"timeout"`, `"status":503`, `"args":{}`},
+		"unknown unknown":          {`"error":"connection reset"`, `"result":{"error":"try later"}`},
+		"none none":                {`"status":429`, `"status":503,"effect":"none"`},
+		"created created replayed": {one, two, one},
+	} {
+		log := rows(each(calls, func(c string) string { return `"tool":"create_ticket",` + c })...)
+		got := each(read(t, log)[0].Calls, func(c results.Call) string {
+			if c.Effect == results.NoEffect {
+				return "none"
+			}
+			return string(c.Effect)
+		})
+		require.Equal(t, strings.Fields(want), got, log)
+	}
+}
+
+func TestTurns(t *testing.T) {
+	const ask, call, answer = `"prompt":"p"`, `"tool":"x"`, `"answer":"a"`
+	for name, c := range map[string]struct {
+		log     string
+		turnOf  []int
+		endings []results.Ending
+	}{
+		"a conversation":           {rows(ask, call, answer, ask, call, `"status":"timeout"`), []int{0, 1}, []results.Ending{results.Answered, results.TimedOut}},
+		"a message sent again":     {rows(ask, call, ask, call, answer), []int{0, 0}, []results.Ending{results.Answered}},
+		"a write after the answer": {rows(ask, answer, call), []int{0}, []results.Ending{results.Answered}},
+		"no answer":                {rows(call, ask, call), []int{0, 0}, []results.Ending{results.Unseen}},
+		"no prompts":               {rows(call, answer, call, call, answer), []int{0, 1, 1}, []results.Ending{results.Answered, results.Answered}},
+		"calls alone":              {rows(call, call), []int{0, 0}, nil},
+		"all on every row":         {rows(ask+","+call+","+answer, ask+","+call+","+answer), []int{0, 0}, []results.Ending{results.Answered}},
+		"a late write, no prompts": {rows(call, answer, call), []int{0, 0}, []results.Ending{results.Answered}},
+	} {
+		s := read(t, c.log)[0]
+		require.Equal(t, c.turnOf, each(s.Calls, func(c results.Call) int { return c.Turn }), name)
+		require.Equal(t, c.endings, each(s.Turns, func(t results.Turn) results.Ending { return t.Ending }), name)
+	}
+}
+
+func TestOwnColumns(t *testing.T) {
+	m := Mapping{Columns: map[string]string{"time": "When", "session": "ctx.chat", "tool": "Action", "duration_s": "Took"},
+		Statuses: map[string]string{"slow": "timeout"}, DateOrder: "dmy", Decimal: "comma"}
+	require.NoError(t, m.Validate())
+	for _, log := range []string{
+		`{"when":"03/04/2026 09:00:00","ctx":{"chat":"a"},"session":"no","action":"create_ticket","took":"4,200","status":"slow","args":{"service":"X"}}`,
+		"When;ctx.chat;Action;Took;Status;args.service\n03/04/2026 09:00:00;a;create_ticket;4,200;slow;X\n",
+	} {
+		sessions, facts, err := try(t, log, m)
+		require.NoError(t, err)
+		require.Empty(t, facts.Doubts)
+		require.Equal(t, "a", sessions[0].ID)
+		require.Equal(t, []results.Call{{ID: 1, Tool: "create_ticket", Start: time.Date(2026, 4, 3, 9, 0, 0, 0, time.UTC), Took: 4200 * time.Millisecond,
+			Args: []byte(`{"service":"X"}`), Role: results.Write, Identity: "x", Effect: results.Unknown, Fate: results.Left}}, sessions[0].Calls)
+	}
+	require.ErrorContains(t, Mapping{Columns: map[string]string{"sesion": "x"}}.Validate(), `did you mean "session"`)
+}
+
+func TestAnUnreadableRowIsNamedAndTheRestJudged(t *testing.T) {
+	const header, good = "time,session,tool,duration_ms\n", "1773478800,a,x,1\n"
+	first := rows(`"tool":"x"`)
+	cut := gzipped(strings.Repeat(first, 20000))
+	for log, want := range map[string]string{
+		first + "\n{\"time\":1773\n" + first:                     "input:3 cannot be read: it is not JSON",
+		"garbage\n" + first:                                      "input:1 cannot be read: it is not JSON",
+		strings.Repeat(first, 20000) + "]":                       "input:20001 cannot be read",
+		first + `{"session":"a","tool":"x"}`:                     "input:2 cannot be read: it has no time",
+		rows(`"tool":"x"`, `"tool":"x","status":"odd"`):          `input:2 cannot be read: "odd" is no status`,
+		rows(`"tool":"x"`, `"name":"x","status":200,"args":{}`):  "input:2 cannot be read: it has arguments or a result but no tool",
+		rows(`"tool":"x"`, `"level":"info"`):                     "input:2 cannot be read: it has no tool, prompt or answer",
+		"[\n" + first + ",\n\n" + `{"tool":"x"}]`:                "input:5 cannot be read: it has no time",
+		"[\n" + first + `,{"time":`:                              "input:3 cannot be read: the JSON is cut short",
+		"Title\n" + header + good + "1773478800,a,x,1,2\n":       "input:4 cannot be read: it has 5 cells",
+		header + good + "1773478800,a,x,-1\n":                    "input:3 cannot be read: duration_ms",
+		header + good + "1.77348E+09,a,x,1\n":                    `input:3 cannot be read: "1.77348E+09" is not a time`,
+		header + good + "3/14/2026 9:00,a,x,1\n":                 "has no seconds",
+		header + good + "1773478800,a,\"x,1\n" + good + good:     "input:3 cannot be read: extraneous or missing \" in quoted-field, up to line 5",
+		header + good + "1773478800,a,create_tic":                "input:3 cannot be read: the file ends after 3 of its 4 cells",
+		cut[:len(cut)-20]:                                        "damaged or cut short",
+		first + strings.Repeat("[", 1<<20):                       "input:2 cannot be read: it is not JSON",
+		protobuf(t, steps(Synthetic(1, 1))) + "\n\x09\x12\x01":   "the OTLP is damaged or cut short",
+		framed(protobuf(t, steps(Synthetic(1, 1)))) + "\x00\x00": "input:2 cannot be read: the OTLP is damaged",
+	} {
+		sessions, facts, err := try(t, log, Mapping{})
+		require.NoError(t, err, want)
+		require.Len(t, sessions, 1, want)
+		require.Len(t, facts.Doubts, 1, want)
+		require.Contains(t, facts.Doubts[0], want)
+	}
+	_, facts, err := try(t, first+strings.Repeat("x\n", 12), Mapping{})
+	require.NoError(t, err)
+	require.Contains(t, facts.Doubts[5], "7 more rows")
+}
+
+type endless byte
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, bytes.Repeat([]byte{byte(e)}, len(p))), nil
+}
+
+func TestRefusals(t *testing.T) {
+	var bomb bytes.Buffer
+	w, _ := zstd.NewWriter(&bomb, zstd.WithEncoderLevel(zstd.SpeedFastest))
+	_, _ = io.Copy(w, io.MultiReader(strings.NewReader(rows(`"tool":"x"`)), io.LimitReader(endless(' '), 70<<20)))
+	require.NoError(t, w.Close())
+	for log, want := range map[string]string{
+		"time,session,tool\n03/04/2026 09:00:00,a,x\n":          "input:2: the date 03/04/2026 is ambiguous; set log.date_order",
+		"time;session;tool;duration_ms\n1773478800;a;x;4.200\n": "input:2: duration_ms: the number 4.200 is ambiguous; set log.decimal",
+		rows(`"tool":"x","duration":4`):                         "4 has no unit",
+		"when,session,tool\n1773478800,a,x\n":                   `no column is the time among "when, session, tool"`,
+		"time,session,tool,Tool\n1773478800,a,x,y\n":            "columns 3 and 4 are both named",
+		"Dear team,\nall is well.\n":                            "it is not JSON, OTLP or CSV",
+		"PK\x03\x04":                                            "save the sheet as CSV",
+		"":                                                      "holds no prompt, tool call or answer",
+		bomb.String():                                           "expands more than 1000 times",
+		"\x00\x00\x00\x01\n" + "\x7f\xff\xff\xff":               "over 256 MiB",
+	} {
+		_, _, err := try(t, log, Mapping{})
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestACallWithNoSessionIsUnattributed(t *testing.T) {
+	_, facts, err := try(t, `{"time":1773478800,"tool":"create_ticket","status":"ok"}`, Mapping{})
+	require.NoError(t, err)
+	require.Equal(t, []int{1, 1}, []int{facts.Strays.Calls, facts.Strays.Writes})
+}
+
+func TestASessionStaysWholeAcrossFilesAndOnDisk(t *testing.T) {
+	day, dir := Synthetic(300, 1), t.TempDir()
+	for _, s := range day {
+		s.Turns[0].Prompt += strings.Repeat(".", binBytes*(s.N%2))
+	}
+	var halves [2]string
+	for i, line := range shuffled(strings.SplitAfter(write(t, asLines, day), "\n")) {
+		halves[i%2] += line
+	}
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "old"), 0o700))
+	for name, text := range map[string]string{"a.jsonl": halves[0], "old/b.gz": gzipped(halves[1]), ".DS_Store": "\x00"} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	sessions, facts, err := collect(Open([]string{dir, filepath.Join(dir, "a.jsonl")}, options(t)))
+	require.NoError(t, err)
+	require.Empty(t, facts.Doubts)
+	require.Equal(t, gist(day), gist(sessions))
+	require.Equal(t, day[0].Turns[0].Start, facts.Start)
+}
+
+func TestExportedTextStaysTextAndReadsBackExactly(t *testing.T) {
+	o := options(t)
+	rapid.Check(t, func(r *rapid.T) {
+		text := rapid.OneOf(rapid.StringN(1, -1, -1), rapid.StringOfN(rapid.SampledFrom([]rune("=+-@'\"\t\r\n 1e,;NA")), 1, 4, -1),
+			rapid.SampledFrom([]string{"NULL", "None", "n/a", "false", `\N`, "-", "007", "time"})).Draw(r, "text")
+		day := Synthetic(1, 1)
+		day[0].Turns[0].Prompt, day[0].Turns[0].Answer = text, text
+		table := write(t, asCSV, day)
+		records, err := csv.NewReader(strings.NewReader(table)).ReadAll()
+		require.NoError(r, err)
+		require.NotContains(r, "=+-@\t\r", records[1][fPrompt][:1])
+		for _, log := range []string{table, write(t, asLines, day)} {
+			o.Stdin = strings.NewReader(log)
+			sessions, _, err := collect(Open([]string{"-"}, o))
+			require.NoError(r, err)
+			require.Equal(r, gist(day), gist(sessions))
+		}
+	})
+}
+
+func FuzzOpen(f *testing.F) {
+	day := Synthetic(1, 1)
+	all := steps(day)[:2]
+	for _, seed := range []string{write(f, asLines, day), write(f, asCSV, day), protobuf(f, all), framed(protobuf(f, all)), pretty(otlp(all, genAI, asHex)),
+		jsonLines(each(all, langSmith)), jsonOf(each(all, langfuse)), jsonLines(each(all, jaeger)), jsonLines(each(all, flat(asInteger))),
+		"time;session;tool;duration\n14.03.2026 9:00:00 PM +01;a;x;1,5 s\n"} {
+		f.Add(seed)
+	}
+	o := options(f)
+	f.Fuzz(func(t *testing.T, log string) {
+		o.Stdin = strings.NewReader(log)
+		sessions, _, _ := collect(Open([]string{"-"}, o))
+		for _, s := range sessions {
+			require.NotEmpty(t, jsonOf(s))
+			for _, c := range s.Calls {
+				require.Less(t, c.Turn, max(len(s.Turns), 1))
+			}
+		}
+	})
+}
+
+func BenchmarkOpen(b *testing.B) {
+	day := Synthetic(20000, 1)
+	for name, log := range map[string]string{"lines": write(b, asLines, day), "csv": write(b, asCSV, day), "otlp": jsonOf(otlp(steps(day[:2000]), genAI, asHex)),
+		"protobuf": protobuf(b, steps(day[:2000]))} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(log)))
+			for o := options(b); b.Loop(); {
+				o.Stdin = strings.NewReader(log)
+				_, err := Open([]string{"-"}, o)(func(*results.Session) {})
+				require.NoError(b, err)
+			}
+		})
+	}
+}

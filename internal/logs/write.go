@@ -1,0 +1,166 @@
+package logs
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/badday/badday/results"
+)
+
+const written = fSeconds // the fields before this one; the rest are other spellings of them
+
+// A line is one row to write: its time, and its fields as text.
+type line struct {
+	time time.Time
+	text [written]string
+}
+
+// A Writer writes sessions as the plain log, which Open reads back to the same verdict.
+type Writer struct {
+	out io.Writer
+	csv *csv.Writer // nil for JSON Lines
+}
+
+// NewLinesWriter writes JSON Lines.
+func NewLinesWriter(out io.Writer) *Writer { return &Writer{out: out} }
+
+// NewCSVWriter writes CSV whose cells a spreadsheet never takes for formulas.
+func NewCSVWriter(out io.Writer) *Writer {
+	w := &Writer{csv: csv.NewWriter(out)}
+	var header []string
+	for _, names := range fieldNames[:written] {
+		header = append(header, names[0])
+	}
+	_ = w.csv.Write(header) // the error stays, for the next flush
+	return w
+}
+
+// Write adds a session. One with no ID holds unattributed calls.
+func (w *Writer) Write(s *results.Session) error {
+	var text []byte
+	for _, l := range lines(s) {
+		l.text[fTime], l.text[fSession], l.text[fVersion] = l.time.UTC().Format(time.RFC3339Nano), s.ID, s.Version
+		if w.csv == nil {
+			text = l.appendJSON(text)
+			continue
+		}
+		for f, value := range l.text {
+			if !field(f).literal() {
+				l.text[f] = cell(value)
+			}
+		}
+		_ = w.csv.Write(l.text[:])
+	}
+	if w.csv != nil {
+		w.csv.Flush()
+		return w.csv.Error()
+	}
+	_, err := w.out.Write(text)
+	return err
+}
+
+// literal reports whether the field is written as it stands, being a number, a flag or an object.
+func (f field) literal() bool {
+	return slices.Contains([]field{fTurn, fArgs, fMillis, fCopy, fRetryAfter, fEscalated, fInput, fOutput}, f)
+}
+
+func (l *line) appendJSON(to []byte) []byte {
+	mark := byte('{')
+	for f, value := range l.text {
+		if value == "" {
+			continue
+		}
+		if _, notCode := strconv.Atoi(value); !field(f).literal() && field(f) != fResult && (field(f) != fStatus || notCode != nil) {
+			value = quote(value)
+		}
+		to = append(append(to, mark), `"`+fieldNames[f][0]+`":`+value...)
+		mark = ','
+	}
+	return append(to, "}\n"...)
+}
+
+func lines(s *results.Session) (all []line) {
+	add := func(at time.Time, turn int, text [written]string) {
+		if len(s.Turns) > 1 {
+			text[fTurn] = strconv.Itoa(turn + 1)
+		}
+		all = append(all, line{at, text})
+	}
+	for i, t := range s.Turns {
+		if t.Prompt != "" {
+			add(t.Start, i, [written]string{fPrompt: t.Prompt})
+		}
+	}
+	for i := range s.Calls {
+		add(s.Calls[i].Start, s.Calls[i].Turn, callFields(&s.Calls[i]))
+	}
+	for i, t := range s.Turns {
+		if t.Ending != results.Unseen {
+			add(t.End(), i, [written]string{fStatus: string(t.Ending), fError: t.Error, fAnswer: t.Answer, fEscalated: strconv.FormatBool(t.Escalated)})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b line) int { return a.time.Compare(b.time) })
+	return all
+}
+
+func callFields(c *results.Call) [written]string {
+	text := [written]string{
+		fTool: c.Tool, fArgs: oneLine(c.Args), fMillis: millis(c.Took), fStatus: statusOf(c), fKey: c.Key,
+		fResult: oneLine(c.Result), fResultID: c.ResultID, fIdentity: c.Identity, fError: c.Error,
+	}
+	if c.Role == results.Write || c.Role == results.Escalation {
+		text[fEffect] = cmp.Or(string(c.Effect), noEffect)
+	}
+	if c.Copy {
+		text[fCopy] = "true"
+	}
+	if c.RetryAfter > 0 {
+		text[fRetryAfter] = millis(c.RetryAfter)
+	}
+	if c.Usage != nil {
+		text[fInput], text[fOutput] = strconv.Itoa(c.Usage.Input), strconv.Itoa(c.Usage.Output)
+		if !c.Usage.Real {
+			text[fModel] = "mock"
+		}
+	}
+	return text
+}
+
+func statusOf(c *results.Call) string {
+	switch {
+	case c.Fate == results.Left || c.Fate == results.Held:
+		return "timeout"
+	case c.Fate != results.Delivered:
+		return string(c.Fate)
+	case c.Partial:
+		return "partial"
+	case c.Status == http.StatusOK:
+		return "ok"
+	case c.Status == 0:
+		return ""
+	}
+	return strconv.Itoa(c.Status)
+}
+
+// millis never gives three decimals, which some countries read as thousands.
+func millis(d time.Duration) string {
+	if d%time.Millisecond == 0 {
+		return strconv.FormatInt(d.Milliseconds(), 10)
+	}
+	return strconv.FormatFloat(float64(d)/1e6, 'f', 6, 64)
+}
+
+func oneLine(value json.RawMessage) string {
+	var out bytes.Buffer
+	if len(value) > 0 && json.Compact(&out, value) != nil {
+		return quote(string(value))
+	}
+	return out.String()
+}
