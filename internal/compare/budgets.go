@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"slices"
 	"time"
 
 	"github.com/badday/badday/assert"
@@ -25,7 +26,11 @@ type rate struct {
 
 func newBudgets(c assert.Checks) budgets {
 	b := budgets{offends: map[string]bool{}}
-	if t := c.Time; t != nil {
+	if t := c.Time; t != nil && max(t.P50, t.P90, t.P95, t.P99, t.Max, t.Unfaulted) == 0 { // the default limit is on p95
+		b.rates = append(b.rates, rate{check: "time", allowed: 0.05, wrong: func(s *results.Score) (bool, bool) {
+			return slices.ContainsFunc(s.Offences, func(o results.Offence) bool { return o.Check == "time" }), true
+		}})
+	} else if t != nil {
 		for allowed, limit := range map[float64]setting.Duration{0.5: t.P50, 0.1: t.P90, 0.05: t.P95, 0.01: t.P99} {
 			b.rates = append(b.rates, rate{check: "time", allowed: allowed,
 				wrong: func(s *results.Score) (bool, bool) { return s.Time > time.Duration(limit), limit > 0 }})
@@ -40,7 +45,7 @@ func newBudgets(c assert.Checks) budgets {
 
 func (b *budgets) add(s *results.Session) {
 	for _, o := range s.Score.Offences {
-		if !o.Shared {
+		if !o.Shared || o.Check == "duplicates" { // their limit is a count, which never falls
 			b.offends[o.Check] = true
 		}
 	}

@@ -136,6 +136,9 @@ func (s *store) settle(now time.Time) {
 		for _, session := range sessions {
 			judge.Add(session)
 			t.name = session.Version
+			if silent && session.Score.Ended { // not every exporter marks a parent as remote
+				t.rootless = false
+			}
 			for _, o := range session.Score.Offences {
 				offends = offends || !o.Shared
 				lasting = lasting || o.Check == "duplicates" || o.Check == "calls"

@@ -1,0 +1,187 @@
+package compare
+
+import (
+	"bytes"
+	"encoding/json"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/badday/badday/assert"
+	"github.com/badday/badday/internal/report"
+	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
+)
+
+// A conduct changes the nth of a side's sessions from the sound one.
+type conduct func(n int, s *results.Score)
+
+func sound(int, *results.Score) {}
+
+func fill(o Options, sessions int, sides ...conduct) *Comparison {
+	c := New(o)
+	for side, change := range sides {
+		for n := 1; n <= sessions; n++ {
+			s := &results.Session{Start: results.Start{N: n}, Calls: aWrite,
+				Score: results.Score{Calls: 4, Time: 8 * time.Second, Ended: true, Completed: true}}
+			change(n, &s.Score)
+			c.Add(Side(side), s)
+		}
+	}
+	return c
+}
+
+func (r *Result) measure(name string) Measure {
+	for _, m := range r.Measures {
+		if m.Name == name {
+			return m
+		}
+	}
+	return Measure{}
+}
+
+func TestVerdicts(t *testing.T) {
+	calls := func(calls int) conduct { return func(_ int, s *results.Score) { s.Calls = calls } }
+	takes := func(d time.Duration) conduct { return func(_ int, s *results.Score) { s.Time = d } }
+	tokens := func(_ int, s *results.Score) { s.Tokens = 900 }
+	unseen := func(n int, s *results.Score) { s.Ended = n%5 > 0 }
+	for _, tc := range []struct {
+		name                string
+		sessions            int
+		baseline, candidate conduct
+		margins             Margins
+		want                results.Verdict
+		reason              string
+	}{
+		{"no sessions", 0, sound, sound, Margins{}, results.Inconclusive, "nothing to compare"},
+		{"ten are too few", 10, sound, sound, Margins{}, results.Inconclusive, "more would"},
+		{"400 equal", 400, sound, sound, Margins{}, results.Pass, "within its margin"},
+		{"four calls become seven", 40, sound, calls(7), Margins{}, results.Fail, "calls went from 4.00 to 7.00"},
+		{"seven become four", 400, calls(7), sound, Margins{}, results.Pass, ""},
+		{"a wider margin", 400, sound, calls(7), Margins{Calls: Margin{Floor: new(5.0)}}, results.Pass, ""},
+		{"right on the margin", 400, sound, calls(5), Margins{}, results.Inconclusive, "cannot settle calls"},
+		{"milliseconds", 400, takes(3 * time.Millisecond), takes(40 * time.Millisecond), Margins{}, results.Pass, ""},
+		{"without a floor", 400, takes(3 * time.Millisecond), takes(40 * time.Millisecond),
+			Margins{Time: TimeMargin{Floor: new(setting.Duration)}}, results.Fail, "time went from 0.003s to 0.040s"},
+		{"a slow tenth", 400, sound, func(n int, s *results.Score) { s.Time *= time.Duration(1 + 4*one(n%10 == 0)) }, Margins{}, results.Fail, "time"},
+		{"giving up", 400, sound, func(n int, s *results.Score) { s.Completed = n%4 > 0 }, Margins{}, results.Fail, "completion went from 100.0% to 75.0%"},
+		{"tokens on one side", 400, tokens, sound, Margins{}, results.Inconclusive, "only one side recorded tokens"},
+		{"the candidate's endings go missing", 400, sound, unseen, Margins{}, results.Inconclusive, "cannot settle completion, escalation"},
+		{"both lack the same endings", 400, unseen, unseen, Margins{}, results.Pass, ""},
+	} {
+		for _, paired := range []bool{false, true} {
+			r := fill(Options{Margins: tc.margins, Paired: paired}, tc.sessions, tc.baseline, tc.candidate).Result(Evidence{})
+			require.Equal(t, tc.want, r.Verdict, "%s, paired %v: %s", tc.name, paired, r.Reason)
+			require.Contains(t, r.Reason, tc.reason, tc.name)
+			_, err := json.Marshal(r)
+			require.NoError(t, err, tc.name)
+		}
+	}
+}
+
+func TestTheEstimateOfSessionsSuffices(t *testing.T) {
+	more := fill(Options{}, 10, sound, sound).Result(Evidence{}).MoreSessions
+	require.Equal(t, results.Pass, fill(Options{}, 10+more, sound, sound).Leaning())
+	require.Equal(t, results.Inconclusive, fill(Options{}, more*3/4, sound, sound).Leaning())
+}
+
+func TestPairingCancelsWhatBothSidesMet(t *testing.T) {
+	faulted := func(n int, s *results.Score) { s.Completed = n%2 == 0 }
+	require.Equal(t, results.Pass, fill(Options{Paired: true}, 250, faulted, faulted).Leaning())
+	require.Equal(t, results.Inconclusive, fill(Options{}, 250, faulted, faulted).Leaning())
+}
+
+func TestWhileLiveRatesFailOnlyByTheirInterval(t *testing.T) {
+	slow := func(every int) conduct {
+		return func(n int, s *results.Score) { s.Time += time.Minute * time.Duration(one(n%every == 0)) }
+	}
+	for _, tc := range []struct {
+		check   string
+		conduct conduct
+		live    results.Verdict
+	}{
+		{"time", slow(10), results.Inconclusive},
+		{"time", slow(2), results.Fail},
+		{"completion", func(n int, s *results.Score) { s.Completed = n > 22 }, results.Inconclusive},
+		{"completion", func(n int, s *results.Score) { s.Completed = n > 36 }, results.Fail},
+		{"calls", func(_ int, s *results.Score) { s.Offences = []results.Offence{{Check: "calls"}} }, results.Fail},
+	} {
+		checks := assert.Checks{Time: &assert.Time{P95: setting.Duration(45 * time.Second)}, Completion: &assert.Completion{}}
+		c := fill(Options{Checks: checks}, 40, tc.conduct, tc.conduct)
+		e := Evidence{Summaries: [2]results.Summary{Candidate: {Checks: []results.Check{{Name: tc.check, Verdict: results.Fail}}}}}
+		require.Equal(t, results.Fail, c.Result(e).Verdict, tc.check)
+		e.Live = true
+		require.Equal(t, tc.live, c.Result(e).Verdict, tc.check)
+	}
+}
+
+func TestGapsInTheEvidence(t *testing.T) {
+	checked := func(name string, v results.Verdict) results.Summary {
+		return results.Summary{Sessions: 400, Checks: []results.Check{{Name: name, Verdict: v, Detail: "why"}}}
+	}
+	c := fill(Options{}, 400, sound, sound)
+	for name, e := range map[string]Evidence{
+		"a doubt":            {Doubts: []string{"spans were shed"}},
+		"open sessions":      {Open: [2]int{Candidate: 100}},
+		"unattributed calls": {Summaries: [2]results.Summary{Candidate: {Sessions: 400, Unattributed: 1200}}},
+		"the baseline's":     {Summaries: [2]results.Summary{Baseline: checked("evidence", results.Inconclusive)}},
+		"the candidate's":    {Summaries: [2]results.Summary{Candidate: checked("duplicates", results.Inconclusive)}},
+	} {
+		require.Equal(t, results.Inconclusive, c.Result(e).Verdict, name)
+	}
+	require.Equal(t, results.Pass, c.Result(Evidence{Summaries: [2]results.Summary{Baseline: checked("duplicates", results.Fail)}}).Verdict)
+
+	// Calls that the baseline made but no session owns are no proof against the candidate.
+	c = fill(Options{}, 400, sound, func(_ int, s *results.Score) { s.Calls = 7 })
+	require.Equal(t, results.Inconclusive, c.Result(Evidence{Summaries: [2]results.Summary{Baseline: {Sessions: 400, Unattributed: 1200}}}).Verdict)
+}
+
+func TestReport(t *testing.T) {
+	r := fill(Options{Paired: true}, 400, sound, func(n int, s *results.Score) { s.Completed = n%4 > 0 }).Result(Evidence{})
+	require.Equal(t, []string{"tokens", "cost"}, r.LeftOut)
+	var text bytes.Buffer
+	r.Into(&report.Report{}).Print(&text)
+	require.Regexp(t, `completion +100.0% +75.0% +-25.0% +-3\d.\d% to -1\d.\d% +-10.0% +fail`, text.String())
+}
+
+func TestIntervalsHoldTheirEstimateInAnyOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		calls := rapid.SliceOfN(rapid.IntRange(1, 500), 1, 60).Draw(t, "calls")
+		o := Options{Paired: rapid.Bool().Draw(t, "paired")}
+		read := func(n int, s *results.Score) { s.Calls, s.Time = calls[n-1], time.Duration(calls[n-1])*time.Second }
+		before := fill(o, len(calls), sound, read).Result(Evidence{})
+		for _, m := range before.Measures {
+			require.LessOrEqual(t, m.Low, m.Difference, m.Name)
+			require.LessOrEqual(t, m.Difference, m.High, m.Name)
+		}
+		rand.New(rand.NewPCG(1, 1)).Shuffle(len(calls), func(i, j int) { calls[i], calls[j] = calls[j], calls[i] })
+		require.InDelta(t, before.measure("calls").Low, fill(o, len(calls), sound, read).Result(Evidence{}).measure("calls").Low, 1e-9)
+	})
+}
+
+// The bound alone, with the truth right on it and a look after every value.
+func TestABoundIsSeldomEverCrossed(t *testing.T) {
+	const runs = 1000
+	r, crossed := rand.New(rand.NewPCG(7, 7)), 0
+	for range runs {
+		for k, n := 0.0, 1.0; n <= 300; n++ {
+			if k += one(r.Float64() < 0.1); exceeds(k, n, 0.1) {
+				crossed++
+				break
+			}
+		}
+	}
+	require.Positive(t, crossed, "a bound that is never crossed wastes sessions")
+	require.LessOrEqual(t, float64(crossed), risk*runs)
+}
+
+func TestPercentileIsTheNearestRank(t *testing.T) {
+	var h histogram
+	for n := 1; n <= 40; n++ {
+		h.add(float64(n), fine)
+	}
+	require.Equal(t, 38.0, h.percentile(0.95))
+}
