@@ -132,7 +132,7 @@ func (s *store) settle(now time.Time) {
 			t.topped = time.Time{}
 		}
 		var offends, lasting bool
-		sessions := logs.Sessions(slices.Clone(t.spans), s.o.Logs)
+		sessions := logs.Sessions(t.spans, s.o.Logs)
 		for _, session := range sessions {
 			judge.Add(session)
 			t.name = session.Version

@@ -180,7 +180,7 @@ func TestARegressionInsideTheBudgets(t *testing.T) {
 
 func TestOneDuplicateFailsWithinTenSecondsOfItsRoot(t *testing.T) {
 	onFakeClock(t, nil, func(r *rig) {
-		go func() { _ = r.Run(r.Context()) }()
+		go func() { _ = r.Watch.Run(r.Context()) }()
 		r.send("v2", r.turn(1, "A", "B")...)
 		time.Sleep(9 * time.Second)
 		synctest.Wait()
