@@ -93,7 +93,7 @@ func (r *Report) courseCharts() []*chart {
 		return series
 	}
 
-	each := "in each " + clock(time.Duration(run.width)*time.Millisecond)
+	each := "in each " + roughly(time.Duration(run.width)*time.Millisecond)
 	latency, times, flight := &chart{Title: "Tool latency", Note: "as the agent saw it", X: x},
 		&chart{Title: "Session time", Note: "by when they ended", X: x}, &chart{Title: "Sessions in flight", Note: "mean " + each, X: x}
 	latency.lines(&Plot{X: middles, Series: percentiles(func(s *slot) spread { return s.calls })}, seconds)

@@ -77,7 +77,7 @@ func (r *Report) page(stories []*story) *page {
 	p := &page{Summary: &r.Summary, Headline: r.headline(), Model: r.model(), Scope: r.scope(), Totals: r.totals(),
 		Checks: r.checks(), Sections: r.abridgedSections(), Budgets: r.budgetCharts(), Course: r.courseCharts()}
 	if r.Summary.Seconds > 0 {
-		p.Scope = append(p.Scope, brief(duration(r.Summary.Seconds)))
+		p.Scope = append(p.Scope, roughly(duration(r.Summary.Seconds)))
 	}
 	if p.Course != nil {
 		p.Scope = append(p.Scope, time.UnixMilli(r.Digest.course.from).UTC().Format("2 Jan 2006, 15:04 MST"))

@@ -74,6 +74,19 @@ func atMost(d time.Duration) string {
 	return brief((d + unit - 1).Truncate(unit))
 }
 
+// roughly spells a stretch of time that may be weeks long.
+func roughly(d time.Duration) string {
+	switch {
+	case d >= 48*time.Hour:
+		return fmt.Sprintf("%.3g days", d.Hours()/24)
+	case d >= time.Hour:
+		return fmt.Sprintf("%.3gh", d.Hours())
+	case d >= time.Minute:
+		return clock(d.Round(time.Second))
+	}
+	return fmt.Sprintf("%.3gs", d.Seconds())
+}
+
 func duration(seconds float64) time.Duration {
 	return time.Duration(math.Round(seconds*1000)) * time.Millisecond
 }
