@@ -300,6 +300,19 @@ func TestADamagedJournalCannotPass(t *testing.T) {
 	})
 }
 
+func TestCredentialsStayOutOfTheJournal(t *testing.T) {
+	onFakeClock(t, nil, func(r *rig) {
+		spans := r.turn(1)
+		spans[1].Attributes = attributes("gen_ai.operation.name", "execute_tool", "gen_ai.tool.name", "search", "gen_ai.tool.call.result", "refused sk-live-123456",
+			"gen_ai.tool.call.arguments", `{"q":"checkout","headers":[{"Authorization":"Bearer sk-live-123456"}]}`)
+		r.send("v2", spans...)
+		journal, err := os.ReadFile(r.journal.path)
+		require.NoError(t, err)
+		require.Contains(t, string(journal), "checkout")
+		require.NotContains(t, string(journal), "sk-live")
+	})
+}
+
 func zipped(body []byte) []byte {
 	var out bytes.Buffer
 	z := gzip.NewWriter(&out)
