@@ -38,6 +38,9 @@ func (w *turn) call(tool *offer, given map[string]any, tries []*call, saying str
 	return move{tool: tool.name, args: string(text)}
 }
 
+// unasked is the argument that carries the marker where no declared one can.
+const unasked = "on_behalf_of"
+
 // mark finds a place for the session's marker in arguments that had no use for it.
 func (f *filler) mark(schema gjson.Result, args map[string]any, tries []*call) {
 	properties := schema.Get("properties")
@@ -46,7 +49,7 @@ func (f *filler) mark(schema gjson.Result, args map[string]any, tries []*call) {
 		name, property := key.Str, f.resolve(properties.Get(gjson.Escape(key.Str)))
 		text, isText := args[name].(string)
 		switch role := roleOf(name); {
-		case kindOf(property) != "string" || property.Get("enum").Exists() || property.Get("format").Exists() || property.Get("pattern").Exists():
+		case kindOf(property) != "string" || property.Get("[enum,const,format,pattern,minLength,maxLength].0").Exists():
 		case role == wording && (isText || args[name] == nil):
 			args[name] = strings.TrimSpace(text + " " + f.service)
 			return
@@ -55,9 +58,9 @@ func (f *filler) mark(schema gjson.Result, args map[string]any, tries []*call) {
 		}
 	}
 	// A tool may choke on an argument that it never asked for.
-	refused := slices.ContainsFunc(tries, func(c *call) bool { return c.failed && strings.Contains(c.data, "service") })
-	if spare == "" && args["service"] == nil && schema.Get("additionalProperties").Type != gjson.False && !refused {
-		spare = "service"
+	refused := slices.ContainsFunc(tries, func(c *call) bool { return c.failed && strings.Contains(c.data, unasked) })
+	if spare == "" && schema.Get("additionalProperties").Type != gjson.False && !refused {
+		spare = unasked
 	}
 	if spare != "" {
 		args[spare] = f.service

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"strings"
 
@@ -95,7 +96,10 @@ func (e *endpoint) Encode(req *exchange.Request, reply *exchange.Reply) {
 	t, _ := req.Payload.(*transcript)
 	switch {
 	case reply.Error != "":
-		reply.Header, reply.Body = nil, e.refuse(reply)
+		reply.Header, reply.Body = http.Header{"Content-Type": {"application/json"}}, e.refuse(reply)
+		if reply.RetryAfter > 0 {
+			reply.Header.Set("Retry-After", fmt.Sprintf("%.0f", math.Ceil(reply.RetryAfter.Seconds())))
+		}
 	case e.upstream == nil && reply.OK() && t != nil && t.streamed:
 		// Made from the plain reply, so that a fault which changed that shows here too.
 		var s events

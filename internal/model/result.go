@@ -22,7 +22,7 @@ type result struct {
 	data    string // the reply itself, unwrapped
 	sum     uint64 // of data
 
-	lists, items int // how many lists it has, and how many of them hold anything
+	sought, found bool // it has a list of findings; some list holds anything
 }
 
 // Only the ends of a text are read as words to the model; its middle is data.
@@ -54,7 +54,7 @@ func readResult(item gjson.Result) result {
 		content = item.Get("output")
 	}
 	r.value(content, 0)
-	r.empty = r.empty || r.data == "" || r.lists > 0 && r.items == 0 && r.created == ""
+	r.empty = r.empty || r.data == "" || r.sought && !r.found && r.created == ""
 	r.sum = xxhash.Sum64String(r.data)
 	return r
 }
@@ -75,21 +75,20 @@ func (r *result) value(v gjson.Result, depth int) {
 		}
 	case v.Type != gjson.Null:
 		r.data = v.Raw
-		r.list(v)
+		r.list(v, true)
 	}
 }
 
-func isParts(v gjson.Result) bool {
-	return v.IsArray() && strings.HasSuffix(v.Get("0.type").Str, "text") && v.Get("0.text").Exists()
+func isParts(v gjson.Result) bool { return v.IsArray() && isPart(v.Get("0")) }
+
+func isPart(v gjson.Result) bool {
+	return v.IsObject() && strings.HasSuffix(v.Get("type").Str, "text") && v.Get("text").Exists()
 }
 
-func (r *result) list(v gjson.Result) {
-	if v.IsArray() {
-		r.lists++
-		if filled(v) {
-			r.items++
-		}
-	}
+// list notes a list, which may be what the call was after.
+func (r *result) list(v gjson.Result, sought bool) {
+	r.sought = r.sought || v.IsArray() && sought
+	r.found = r.found || v.IsArray() && filled(v)
 }
 
 func filled(v gjson.Result) bool {
@@ -98,6 +97,10 @@ func filled(v gjson.Result) bool {
 
 // text reads words, a document in JSON or as Python prints it, or words around one.
 func (r *result) text(text string, depth int) {
+	if strings.HasPrefix(text, `"`) && valid(text) {
+		r.value(gjson.Parse(text), depth+1)
+		return
+	}
 	prose, document := text, ""
 	if from, to := strings.IndexAny(text, "{["), strings.LastIndexAny(text, "}]")+1; from >= 0 && to > from {
 		if document = text[from:to]; !valid(document) {
@@ -134,8 +137,8 @@ func (r *result) object(v gjson.Result, depth int) {
 	v.ForEach(func(key, value gjson.Result) bool {
 		fields++
 		switch name := snake(key.Str); name {
-		case "error", "errors", "is_error":
-			if filled(value) && !value.Get("0").IsArray() && value.Get("0").Type != gjson.Number { // or else it is a metric
+		case "error", "is_error":
+			if filled(value) {
 				r.failed, r.stop = true, r.stop || tellsToStop(value.String())
 			}
 		case "ok", "success":
@@ -148,19 +151,23 @@ func (r *result) object(v gjson.Result, depth int) {
 		case "blocked":
 			r.stop = r.stop || value.Type == gjson.True
 		case "content", "structured_content", "result", "data", "body", "output", "value", "response", "text":
-			if value.IsObject() || isParts(value) || strings.HasPrefix(value.Str, "{") || value.Str != "" && len(v.Raw) < len(key.Raw)+len(value.Raw)+32 {
+			if value.IsObject() || isParts(value) || strings.HasPrefix(value.Str, "{") || value.Str != "" && (isPart(v) || len(v.Raw) < len(key.Raw)+len(value.Raw)+32) {
 				wrapped = append(wrapped, value)
 			} else {
-				r.list(value)
+				r.list(value, true)
 			}
+		case "results", "points", "items", "hits", "matches", "values", "series", "documents", "runbooks":
+			r.list(value, true)
 		default:
-			r.list(value)
+			r.list(value, false) // "no open tickets" is a good result
 			r.stop = r.stop || tellsToStop(value.Str)
 		}
 		return true
 	})
 	r.empty = r.empty || fields == 0
-	r.created = cmp.Or(r.created, idIn(v, true))
+	if !isPart(v) { // whose id is the framework's
+		r.created = cmp.Or(r.created, idIn(v, true))
+	}
 	for _, value := range wrapped {
 		r.value(value, depth+1)
 	}

@@ -100,7 +100,7 @@ func (c *command) Send(ctx context.Context, m Message) (Answer, error) {
 	if !newEvent("", data).Exists() {
 		data = text[strings.LastIndexByte(text, '\n')+1:]
 	}
-	if path(c.Answer) == all && (c.Answer != "" || !newEvent("", data).Get("answer").Exists()) {
+	if c.Answer == "." || c.Answer == "" && !newEvent("", data).Get("answer").Exists() {
 		return Answer{Text: text}, nil
 	}
 	var r reading

@@ -61,7 +61,8 @@ func (s Spec) PerSession() bool { return s.Preset == "command" }
 
 // Validate reports the first wrong setting.
 func (s Spec) Validate() error {
-	if err := setting.OneOf("preset", "protocol", cmp.Or(s.Preset, "default"), slices.Collect(maps.Keys(presets()))); err != nil {
+	name := cmp.Or(s.Preset, "default")
+	if err := setting.OneOf("preset", "protocol", name, slices.Collect(maps.Keys(presets()))); err != nil {
 		return err
 	}
 	if s.PerSession() && (s.Method != "" || s.Headers != nil || s.Body != nil || s.Stream) {
@@ -77,6 +78,9 @@ func (s Spec) Validate() error {
 		if _, err := parse(value); err != nil {
 			return setting.Errorf("headers."+name, "%w", err)
 		}
+	}
+	if presets()[name](false).read != nil && (s.Event+s.Done+s.Error != "" || s.Whole) {
+		return setting.Errorf("preset", "%s finds its own events and errors; remove event, done, whole and error", s.Preset)
 	}
 	if _, _, err := s.dialect().body(); err != nil {
 		return setting.Errorf("body", "%w", err)
@@ -97,10 +101,10 @@ func (s Spec) dialect() dialect {
 			d.Headers[strings.ToLower(name)] = value
 		}
 	}
-	if d.read != nil || s.Body == nil && d.Method != "GET" {
+	if d.read != nil || s.Body == nil && d.Method != "GET" { // the default's body is replaced, not added to
 		d.Body = overlay(preset.Body, s.Body)
 	}
-	if d.read == nil || s.Answer != "" && s.Stream {
+	if d.read == nil {
 		d.read, d.ends = s.byPaths(), s.Done != ""
 	} else if s.Answer != "" || s.Escalated != "" {
 		d.read = s.after(d.read)

@@ -106,7 +106,7 @@ func (t template) expand(escape func(string) string, secrets *setting.Secrets) (
 			value, unset := setting.Expand(ref)
 			err = errors.Join(err, unset)
 			if setting.IsCredential(ref) {
-				secrets.Add(value)
+				secrets.Add(strings.TrimSpace(value))
 			}
 			return escape(value)
 		})
@@ -180,7 +180,7 @@ func (d dialect) body() (t template, kind string, err error) {
 			}
 		}
 	}
-	if !json.Valid([]byte(t.fill(&Message{Text: "x"}, inJSON))) {
+	if !json.Valid([]byte(t.fill(&Message{Text: "x", N: 1}, inJSON))) {
 		return nil, "", errors.New(`it is not valid JSON; write it as YAML, with each placeholder in quotes: {message: "{{prompt}}"}`)
 	}
 	return t, typeJSON, nil
