@@ -25,7 +25,7 @@ type arguments struct {
 type property struct {
 	kind, items string // JSON types; empty for any
 	required    bool
-	credential  bool
+	harmless    bool // known to be no credential
 }
 
 func (t *Tool) compileArguments() error {
@@ -56,7 +56,7 @@ func (t *Tool) compileArguments() error {
 	var usage []string
 	for _, name := range names(schema.Properties) {
 		s := schema.Properties[name]
-		p := property{kind: s.Type, required: slices.Contains(a.required, name), credential: t.isCredential(name)}
+		p := property{kind: s.Type, required: slices.Contains(a.required, name), harmless: !t.isCredential(name)}
 		if err := setting.OneOf("arguments.properties."+name+".type", "type", p.kind, jsonTypes); p.kind != "" && err != nil {
 			return err
 		}
@@ -114,14 +114,11 @@ func (t *Tool) checkArgument(field, path string) error {
 	return setting.OneOf(field, "argument", name, known)
 }
 
-// inspect says what is wrong with a call's arguments, and notes the credentials among them.
+// inspect says what is wrong with a call's arguments.
 func (t *Tool) inspect(args gjson.Result) (problem string) {
 	a, present := &t.arguments, 0
 	args.ForEach(func(name, value gjson.Result) bool {
-		p, declared := a.properties[name.Str]
-		if p.credential || value.Type == gjson.JSON || !declared && t.isCredential(name.Str) {
-			t.noteCredentials(name.Str, value)
-		}
+		p := a.properties[name.Str]
 		if blank(value) {
 			return true
 		}
@@ -191,26 +188,6 @@ func (p property) appendText(out []byte, values []string) []byte {
 		return append(out, text...)
 	}
 	return gjson.AppendJSONString(out, values[0])
-}
-
-func (t *Tool) isCredential(name string) bool {
-	return setting.IsCredential(name) && !slices.Contains(t.spec.Key, name)
-}
-
-// noteCredentials adds every credential in a value to the run's secrets.
-func (t *Tool) noteCredentials(name string, value gjson.Result) {
-	switch {
-	case value.Type == gjson.JSON:
-		value.ForEach(func(inner, v gjson.Result) bool {
-			if value.IsArray() {
-				inner.Str = name
-			}
-			t.noteCredentials(inner.Str, v)
-			return true
-		})
-	case value.Type == gjson.String && t.isCredential(name):
-		t.set.Secrets.Add(value.Str)
-	}
 }
 
 func shorten(text string, most int) string {

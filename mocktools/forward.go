@@ -3,7 +3,6 @@ package mocktools
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"errors"
 	"io"
 	"net/http"
@@ -134,44 +133,4 @@ func endToEnd(h http.Header) http.Header {
 		out.Del(strings.TrimSpace(name))
 	}
 	return out
-}
-
-func noteURL(s *setting.Secrets, u *url.URL) {
-	if password, ok := u.User.Password(); ok {
-		s.Add(password)
-	} else {
-		s.Add(u.User.Username()) // a token, where it stands alone
-	}
-	for name, values := range u.Query() {
-		if setting.IsCredential(name) || name == "key" || name == "sig" {
-			s.Add(values[0])
-		}
-	}
-}
-
-func noteHeader(s *setting.Secrets, h http.Header) {
-	for name, values := range h {
-		if !setting.IsCredential(name) {
-			continue
-		}
-		for _, value := range values {
-			s.Add(value)
-			if strings.HasSuffix(name, "Cookie") {
-				for pair := range strings.SplitSeq(value, ";") {
-					_, crumb, _ := strings.Cut(pair, "=")
-					if s.Add(crumb); name == "Set-Cookie" { // the rest are attributes
-						break
-					}
-				}
-			} else if scheme, token, ok := strings.Cut(value, " "); ok {
-				s.Add(token)
-				if pair, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "basic") {
-					user, password, _ := strings.Cut(string(pair), ":")
-					if s.Add(password); password == "" {
-						s.Add(user)
-					}
-				}
-			}
-		}
-	}
 }

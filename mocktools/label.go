@@ -11,16 +11,17 @@ import (
 
 // Label sets a call's Role and Identity and, where they are empty, its Key and
 // ResultID. It serves live calls and production logs alike, and leaves a call
-// to an unknown tool alone.
+// to an unknown tool alone. Credentials among the arguments are added to Secrets.
 func (s *Set) Label(c *results.Call, marker string) {
 	t := s.byName[c.Tool]
 	if t == nil {
 		return
 	}
+	args := gjson.ParseBytes(c.Args)
+	t.noteCredentials("", args, marker)
 	if c.Role = t.Role; t.Role == results.Read {
 		return
 	}
-	args := gjson.ParseBytes(c.Args)
 	c.Identity = t.identity(args, marker)
 	if c.Key == "" {
 		c.Key = t.keyIn(args)

@@ -84,7 +84,7 @@ func (t *Tool) forward(ctx context.Context, req *exchange.Request) exchange.Repl
 		call = t.callMCP
 	}
 	r, reached := call(ctx, u, req)
-	t.noteCredentials("", gjson.ParseBytes(r.Body))
+	t.noteCredentials("", gjson.ParseBytes(r.Body), req.Marker)
 	if reached && t.Role != results.Read {
 		t.judgeWrite(req, &r)
 	}

@@ -11,6 +11,12 @@ const (
 	Nesting        = 200       // levels in a scenario or in JSON
 )
 
+// API descriptions, for init.
+const (
+	DocumentBytes = 64 << 20 // an OpenAPI document, with the files that it refers to
+	Tools         = 2_000    // operations in it, or tools of an MCP server
+)
+
 // Load.
 const (
 	Concurrency = 100_000     // sessions in flight

@@ -1,0 +1,97 @@
+package scaffold
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/badday/badday/mocktools"
+	"github.com/badday/badday/results"
+)
+
+// A Tool is one entry for a scenario's tools.
+type Tool struct {
+	Name    string
+	Spec    mocktools.Spec
+	creates bool // its reply holds a new id
+	marked  bool // it takes free text, so a call can hold its session's marker
+}
+
+var (
+	keyName = regexp.MustCompile(`(?i)idempoten|^dedup(e|lication)?[_-]?(key|id)$|^client[_-]?(request[_-]?)?token$`)
+	idName  = regexp.MustCompile(`(^|_|-)(id|ID)$|[a-z]I[dD]$`)
+)
+
+// describe completes a tool from the shapes of its arguments and its reply.
+func (t *Tool) describe(args, reply *shape) {
+	names := slices.Sorted(maps.Keys(args.properties))
+	t.marked = takesText(args)
+	t.Spec.Reply = reply.sample("", 2)
+	if t.Spec.Role == results.Read {
+		return
+	}
+	for _, name := range names {
+		switch p := args.properties[name]; {
+		case p.readOnly:
+		case keyName.MatchString(name):
+			t.Spec.Key = append(t.Spec.Key, name)
+		case mocktools.Identifies(name) && p.kind != "object" && !strings.ContainsAny(name, `.*?#@|\`) &&
+			(slices.Contains(args.required, name) || idName.MatchString(name)):
+			t.Spec.Identity = append(t.Spec.Identity, name)
+		}
+	}
+	switch {
+	case t.Spec.Key != nil:
+		t.Spec.Idempotency = "replay"
+	case t.Spec.Idempotency == "":
+		t.Spec.Idempotency = "none"
+	}
+	if t.Spec.Idempotency == "natural" {
+		t.Spec.Identity = nil // a repeat is harmless only if all of it is the same
+		return
+	}
+	if t.Spec.Reply == nil {
+		t.Spec.Reply = object{}
+	}
+	t.creates = placeID(t.Spec.Reply, reply, args)
+}
+
+func takesText(s *shape) bool {
+	return s.kind == "string" && s.enum == nil && s.format == "" && !s.readOnly ||
+		slices.ContainsFunc(slices.Collect(maps.Values(s.properties)), takesText)
+}
+
+// placeID puts a new id where a write's reply has one, also under a wrapper such as "data".
+func placeID(sample any, reply, args *shape) bool {
+	fields, _ := sample.(object)
+	names := slices.Sorted(maps.Keys(fields))
+	candidates := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !idName.MatchString(name) || args.properties[name] != nil })
+	for _, name := range slices.Concat([]string{"id", "key", "uuid"}, candidates) {
+		switch p := reply.properties[name]; {
+		case p == nil || fields[name] == nil:
+		case p.kind == "integer" || p.kind == "number":
+			fields[name] = "{{serial}}"
+			return true
+		case p.format == "uuid":
+			fields[name] = "00000000-0000-4000-8000-000000{{serial}}"
+			return true
+		case p.kind == "string":
+			fields[name] = "{{id}}"
+			return true
+		}
+	}
+	return len(names) <= 3 && slices.ContainsFunc(names, func(name string) bool { return placeID(fields[name], reply.properties[name], args) })
+}
+
+var unfit = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// toolName makes a name that models' APIs take, and that no other tool has.
+func toolName(wanted string, taken []Tool) string {
+	name := strings.Trim(unfit.ReplaceAllString(wanted, "_"), "_")
+	name = name[:min(len(name), 64)]
+	for name == "" || name == results.Model || slices.ContainsFunc(taken, func(t Tool) bool { return t.Name == name }) {
+		name += "_"
+	}
+	return name
+}
