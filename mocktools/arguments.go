@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -24,8 +25,8 @@ type arguments struct {
 
 type property struct {
 	kind, items string // JSON types; empty for any
-	required    bool
-	harmless    bool // known to be no credential
+	required    int    // its place among the required, from 1
+	harmless    bool   // known to be no credential
 }
 
 func (t *Tool) compileArguments() error {
@@ -56,7 +57,7 @@ func (t *Tool) compileArguments() error {
 	var usage []string
 	for _, name := range names(schema.Properties) {
 		s := schema.Properties[name]
-		p := property{kind: s.Type, required: slices.Contains(a.required, name), harmless: !t.isCredential(name)}
+		p := property{kind: s.Type, required: slices.Index(a.required, name) + 1, harmless: !t.isCredential(name)}
 		if err := setting.OneOf("arguments.properties."+name+".type", "type", p.kind, jsonTypes); p.kind != "" && err != nil {
 			return err
 		}
@@ -69,7 +70,7 @@ func (t *Tool) compileArguments() error {
 		var keywords object
 		flat = flat && json.Unmarshal(marshal(s), &keywords) == nil && only(keywords, "type", "description") && s.Types == nil
 		a.properties[name] = p
-		if !p.required {
+		if p.required == 0 {
 			name += " (optional)"
 		}
 		usage = append(usage, name)
@@ -116,21 +117,19 @@ func (t *Tool) checkArgument(field, path string) error {
 
 // inspect says what is wrong with a call's arguments.
 func (t *Tool) inspect(args gjson.Result) (problem string) {
-	a, present := &t.arguments, 0
+	a, present := &t.arguments, uint64(1)
 	args.ForEach(func(name, value gjson.Result) bool {
 		p := a.properties[name.Str]
 		if blank(value) {
 			return true
 		}
-		if p.required {
-			present++
-		}
+		present |= 1 << p.required
 		if problem == "" && !p.accepts(value) {
 			problem = fmt.Sprintf("%s must be of type %s", name.Str, p.kind)
 		}
 		return true
 	})
-	if present != len(a.required) {
+	if bits.OnesCount64(present) <= len(a.required) {
 		for _, name := range a.required {
 			if value := args.Get(gjson.Escape(name)); blank(value) && (!value.Exists() || a.properties[name].kind != "") {
 				return name + " is missing or empty"
@@ -140,7 +139,7 @@ func (t *Tool) inspect(args gjson.Result) (problem string) {
 	if problem == "" && a.full != nil {
 		given, _ := args.Value().(object)
 		// Clients send null for an optional argument that they leave out.
-		maps.DeleteFunc(given, func(name string, v any) bool { return v == nil && !a.properties[name].required })
+		maps.DeleteFunc(given, func(name string, v any) bool { return v == nil && a.properties[name].required == 0 })
 		if err := a.full.Validate(given); err != nil {
 			return shorten(strings.ReplaceAll(strings.TrimPrefix(err.Error(), "validating root: "), "validating /properties/", ""), 300)
 		}

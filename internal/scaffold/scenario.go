@@ -64,7 +64,7 @@ func writeAgent(b *strings.Builder, agent Agent) {
 		b.WriteString("  # command: python agent.py # badday can start it, with PORT, TOOLS_URL and MCP_URL set\n")
 	}
 	fmt.Fprintf(b, "  url: %s # gets {\"message\": ...}, answers {\"answer\": ...}\n", flow(cmp.Or(agent.URL, "http://127.0.0.1:8080/chat")))
-	b.WriteString("  # protocol: openai # if it speaks another protocol\n  timeout: 2m # for one session\n")
+	b.WriteString("  # protocol: openai-chat # if it speaks another protocol\n  timeout: 2m # for one session\n")
 	if agent.Command == "" {
 		fmt.Fprintf(b, "\n# Point the agent's tools at http://%s (MCP: /mcp), and its model at /v1 there.\nlisten: %[1]s\n", Listen)
 	}
