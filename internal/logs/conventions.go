@@ -8,6 +8,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/setting"
 )
 
 // classify reads a span's attributes by the GenAI, OpenInference and OpenLLMetry conventions, among others.
@@ -97,13 +99,14 @@ func (r *rawSpan) readTool(input, output string) {
 	}
 	r.CallID = cmp.Or(r.CallID, a.first("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id"))
 	r.Key = cmp.Or(a.first("idempotency_key", "idempotency.key"), r.header("idempotency-key"))
-	r.Args = argumentsIn(input)
-	var failure string
-	r.Result, failure = resultIn(output)
+	result, failure := resultIn(output)
+	r.Args, r.Result = withoutCredentials(argumentsIn(input)), withoutCredentials(result) // spans are saved
 	if r.Kind == toolSpan && (r.Error == "" || r.Error == "error" || r.Error == "tool_error") {
 		r.Error = cmp.Or(failure, r.Error)
 	}
 }
+
+func withoutCredentials(doc string) string { return view(setting.HideCredentials(bytesOf(doc))) }
 
 // readTalk finds the user's prompt and the answer.
 func (r *rawSpan) readTalk(input, output string) {

@@ -110,8 +110,6 @@ func noTable(head string, t *table) error {
 		return errors.New("it is a zip archive or a workbook; unpack it, or save the sheet as CSV")
 	case strings.ContainsRune(head, 0):
 		return errors.New("it is neither text nor OTLP; save it as UTF-8")
-	case !strings.Contains(head, "\n") && strings.Contains(head, "\r"):
-		return errors.New("its lines end in CR alone; save it with LF or CRLF")
 	case t.known == 0:
 		line, _, _ := strings.Cut(strings.TrimSpace(head), "\n")
 		return fmt.Errorf("it is not JSON, OTLP or CSV with a known header, but starts %.80q%s", line, next)

@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
 	"github.com/badday/badday/internal/limits"
@@ -95,6 +96,10 @@ func (l *load) readFile(name string, file io.Reader) error {
 	}
 	in = bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), headBytes)
 	head, err = in.Peek(headBytes)
+	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 { // as Excel saves on a Mac
+		in = bufio.NewReaderSize(transform.NewReader(in, runes.Map(lineFeed)), headBytes)
+		head, err = in.Peek(headBytes)
+	}
 	switch text := strings.TrimSpace(view(head)); {
 	case text == "" && errors.Is(err, io.EOF):
 		return nil
@@ -105,6 +110,13 @@ func (l *load) readFile(name string, file io.Reader) error {
 	default:
 		return d.readCSV(in, string(head))
 	}
+}
+
+func lineFeed(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
 }
 
 // inflate undoes gzip or zstd.

@@ -177,12 +177,13 @@ func (d *decoder) addValue(v gjson.Result, depth int) error {
 			return d.addSpans(f.spans(doc))
 		}
 	}
-	if d.cells.has(fTime) {
+	c, found := &d.cells, false
+	if c.has(fTool) || c.has(fPrompt) || c.has(fAnswer) || c.has(fTime) && c.has(fStatus) && c.has(fSession) {
 		return d.addCells()
 	}
-	found := false
+	bare := !c.has(fTime) && !c.has(fSession)
 	for inner := range v.Values() {
-		if list := inner.IsArray() && (inner.Get("0").IsObject() || inner.Raw == "[]"); list && depth < deepest {
+		if list := inner.IsArray() && (inner.Get("0").IsObject() || inner.Raw == "[]" && bare); list && depth < deepest {
 			found = true
 			if err := d.addValue(inner, depth+1); err != nil {
 				return err

@@ -43,7 +43,7 @@ func DecodeOTLP(body []byte, protobuf bool) ([]Span, error) {
 
 func isOTLP(doc attrs) bool {
 	return doc.has("resourceSpans") || doc.has("resource_spans") || doc.has("batches") ||
-		strings.Contains(doc["trace"], `"resourceSpans"`)
+		gjson.Get(doc.first("trace", "result"), "resourceSpans").IsArray()
 }
 
 // items gives the members of each object in a JSON array.
@@ -59,7 +59,7 @@ func items(array string) iter.Seq[attrs] {
 
 func otlpSpans(doc attrs) iter.Seq[rawSpan] {
 	return func(yield func(rawSpan) bool) {
-		for batch := range items(cmp.Or(doc.first("resourceSpans", "resource_spans", "batches"), gjson.Get(doc["trace"], "resourceSpans").Raw)) {
+		for batch := range items(cmp.Or(doc.first("resourceSpans", "resource_spans", "batches"), gjson.Get(doc.first("trace", "result"), "resourceSpans").Raw)) {
 			resource := attributes(gjson.Get(batch["resource"], "attributes"))
 			for scope := range items(batch.first("scopeSpans", "scope_spans", "instrumentationLibrarySpans")) {
 				for span := range items(scope["spans"]) {

@@ -79,7 +79,7 @@ func TestOwnColumns(t *testing.T) {
 		Statuses: map[string]string{"slow": "timeout"}, DateOrder: "dmy", Decimal: "comma"}
 	require.NoError(t, m.Validate())
 	for _, log := range []string{
-		`{"when":"03/04/2026 09:00:00","ctx":{"chat":"a"},"session":"no","action":"create_ticket","took":"4,200","status":"slow","args":{"service":"X"}}`,
+		`{"when":"03/04/2026 09:00:00","ctx":{"chat":"a"},"session":"no","action":"create_ticket","took":"4,2 s","status":"slow","args":{"service":"X"}}`,
 		"When;ctx.chat;Action;Took;Status;args.service\n03/04/2026 09:00:00;a;create_ticket;4,200;slow;X\n",
 	} {
 		sessions, facts, err := try(t, log, m)
@@ -100,7 +100,7 @@ func TestAnUnreadableRowIsNamedAndTheRestJudged(t *testing.T) {
 		first + "\n{\"time\":1773\n" + first:                     "input:3 cannot be read: it is not JSON",
 		"garbage\n" + first:                                      "input:1 cannot be read: it is not JSON",
 		strings.Repeat(first, 20000) + "]":                       "input:20001 cannot be read",
-		first + `{"session":"a","tool":"x"}`:                     "input:2 cannot be read: it has no time",
+		first + `{"session":"a","tool":"x","tags":[]}`:           "input:2 cannot be read: it has no time",
 		rows(`"tool":"x"`, `"tool":"x","status":"odd"`):          `input:2 cannot be read: "odd" is no status`,
 		rows(`"tool":"x"`, `"name":"x","status":200,"args":{}`):  "input:2 cannot be read: it has arguments or a result but no tool",
 		rows(`"tool":"x"`, `"level":"info"`):                     "input:2 cannot be read: it has no tool, prompt or answer",

@@ -210,6 +210,7 @@ func TestOneDayInEverySpelling(t *testing.T) {
 		"US dates":            times(table, func(t time.Time) string { return t.Format("1/2/2006 3:04:05.000 PM") }),
 		"CSV":                 table,
 		"CSV with semicolons": "sep=;\n" + separated(records, ';'),
+		"CSV from a Mac":      strings.ReplaceAll(table, "\n", "\r"),
 		"CSV in UTF-16":       utf16,
 		"CSV with a title":    "Agent log, 14 March\n\n" + strings.ToUpper(header) + "\r\n,,,\n\n" + body,
 		"CSV files joined":    table + header + "\n",

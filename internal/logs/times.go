@@ -137,7 +137,7 @@ func (d *decoder) withPoint(text string, whole bool) (string, error) {
 	}
 	mark, digits := bare[last:last+1], strings.NewReplacer(".", "", ",", "").Replace(bare[:last])
 	decimal := strings.Count(bare, mark) == 1
-	if grouped := len(bare)-last == 4 && last >= 1 && last <= 3 && bare[0] != '0'; decimal && grouped && len(digits) == last {
+	if grouped := len(bare)-last == 4 && last >= 1 && last <= 3 && bare[0] != '0' && bare[len(bare)-1] <= '9'; decimal && grouped && len(digits) == last {
 		if !whole && d.Mapping.Decimal == "" {
 			return "", refuse("the number %s is ambiguous; set log.decimal to point or comma in the scenario", text)
 		}

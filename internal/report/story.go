@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
 )
 
 // A story is a session put into words, for the terminal and the page alike.
@@ -207,6 +208,7 @@ func (st *step) describe(c *results.Call) {
 }
 
 func payload(raw []byte) string {
+	raw = setting.HideCredentials(raw) // a production log's are still there
 	return clip(string(bytes.TrimSpace(raw[:min(len(raw), 2*payloadBytes)])), payloadBytes)
 }
 

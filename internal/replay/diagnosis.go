@@ -1,0 +1,218 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/badday/badday/internal/report"
+	"github.com/badday/badday/results"
+)
+
+const (
+	loopCalls = 3  // equal calls in one turn that make a loop
+	mostRows  = 24 // in the table of hours or of tools
+)
+
+// A Diagnosis says what went wrong on a day. It keeps two times of each turn,
+// and otherwise only counts. The zero value is empty.
+type Diagnosis struct {
+	hours        map[int64]*tally // by hours since 1970
+	tools        map[string]*tally
+	starts, ends []int64
+	looping      int
+	repeats      map[uint64]int // of one session's calls; reused
+}
+
+// A tally counts an hour's calls, or a tool's.
+type tally struct {
+	latency                       results.Durations
+	calls, partial, lost, refused int
+	sessions, duplicates, peak    int // of an hour
+	loops, longest                int // of a tool
+}
+
+func tallyOf[K comparable](tallies map[K]*tally, key K) *tally {
+	t := tallies[key]
+	if t == nil {
+		t = new(tally)
+		tallies[key] = t
+	}
+	return t
+}
+
+func (t *tally) add(c *results.Call) {
+	t.calls++
+	if c.Took > 0 {
+		t.latency.Add(c.Took)
+	}
+	switch {
+	case c.Fate != results.Delivered:
+		t.lost++
+	case c.Status >= 400:
+		t.refused++
+	case c.Partial:
+		t.partial++
+	}
+}
+
+func hourOf(nanoseconds int64) int64 { return nanoseconds / int64(time.Hour) }
+
+// Add counts a judged session.
+func (d *Diagnosis) Add(s *results.Session) {
+	if d.hours == nil {
+		d.hours, d.tools, d.repeats = map[int64]*tally{}, map[string]*tally{}, map[uint64]int{}
+	}
+	from, to := s.Span()
+	hour := tallyOf(d.hours, hourOf(from.UnixNano()))
+	hour.sessions++
+	hour.duplicates += s.Score.Duplicates
+	if len(s.Turns) < 2 {
+		d.starts, d.ends = append(d.starts, from.UnixNano()), append(d.ends, to.UnixNano())
+	} else {
+		for _, t := range s.Turns { // between turns a session is no load
+			d.starts, d.ends = append(d.starts, t.Start.UnixNano()), append(d.ends, t.End().UnixNano())
+		}
+	}
+	clear(d.repeats)
+	var looped *tally
+	longest := loopCalls - 1
+	for i := range s.Calls {
+		c := &s.Calls[i]
+		if !c.ToTool() {
+			continue
+		}
+		tool := tallyOf(d.tools, c.Tool)
+		tool.add(c)
+		tallyOf(d.hours, hourOf(c.Start.UnixNano())).add(c)
+		if c.Args != nil && len(s.Calls) >= loopCalls {
+			key := xxhash.Sum64(c.Args) + 31*xxhash.Sum64String(c.Tool) + uint64(c.Turn)
+			if d.repeats[key]++; d.repeats[key] > longest {
+				looped, longest = tool, d.repeats[key]
+			}
+		}
+	}
+	if looped != nil {
+		d.looping++
+		looped.loops, looped.longest = looped.loops+1, max(looped.longest, longest)
+	}
+}
+
+// Peak gives the most sessions that ran at once.
+func (d *Diagnosis) Peak() (peak int) {
+	slices.Sort(d.starts)
+	slices.Sort(d.ends)
+	ended := 0
+	for i, start := range d.starts {
+		for ended < i && d.ends[ended] <= start {
+			ended++
+		}
+		hour := tallyOf(d.hours, hourOf(start))
+		hour.peak, peak = max(hour.peak, i+1-ended), max(peak, i+1-ended)
+	}
+	for at, hour := range d.hours { // those that run on from the hour before
+		before := func(times []int64) int {
+			return sort.Search(len(times), func(i int) bool { return times[i] > at*int64(time.Hour) })
+		}
+		hour.peak = max(hour.peak, before(d.starts)-before(d.ends))
+	}
+	return peak
+}
+
+// Sections gives the diagnosis, to go with the summary of the same sessions.
+func (d *Diagnosis) Sections(sum *results.Summary) []report.Section {
+	if len(d.tools) == 0 {
+		return nil
+	}
+	peak := d.Peak()
+	return []report.Section{d.overview(sum, peak), d.byTool(), d.byHour()}
+}
+
+func (d *Diagnosis) overview(sum *results.Summary, peak int) report.Section {
+	t := &sum.Totals
+	rows := [][]string{{"Measure", "On the day"}, {"Duplicates", fmt.Sprintf("%d proven, %d possible", t.Duplicates, t.Possible)}}
+	causes := sum.Check("duplicates").Causes
+	for _, cause := range slices.SortedFunc(maps.Keys(causes), func(a, b string) int { return cmp.Or(causes[b]-causes[a], cmp.Compare(a, b)) }) {
+		rows = append(rows, []string{"", fmt.Sprintf("%d: %s", causes[cause], cause)})
+	}
+	return report.Section{Title: "Diagnosis", Table: append(rows,
+		[]string{"Calls in a session", fmt.Sprintf("median %d, p95 %d, most %d", callsAt(t, 50), callsAt(t, 95), callsAt(t, 100))},
+		[]string{"", fmt.Sprintf("%s over 8, %s over 12", share(sessionsOver(t, 8), sum.Sessions), share(sessionsOver(t, 12), sum.Sessions))},
+		[]string{"Loops", fmt.Sprintf("%d of %d sessions made one call %d times or more", d.looping, sum.Sessions, loopCalls)},
+		[]string{"Session time", fmt.Sprintf("median %s, p95 %s", seconds(t.P50), seconds(t.P95))},
+		[]string{"Most at once", fmt.Sprint(peak)},
+	)}
+}
+
+var tallyHeader = []string{"Calls", "Median", "p95", "Partial", "No reply", "Errors"}
+
+func (t *tally) cells() []string {
+	at := func(percentile float64) string {
+		if t.latency.Len() == 0 {
+			return "-"
+		}
+		return seconds(t.latency.Percentile(percentile).Seconds())
+	}
+	return []string{fmt.Sprint(t.calls), at(50), at(95), share(t.partial, t.calls), share(t.lost, t.calls), share(t.refused, t.calls)}
+}
+
+// first gives the keys of the tallies that weigh most, and what to say if some are left out.
+func first[K cmp.Ordered](tallies map[K]*tally, weight func(*tally) int, which string) (keys []K, text string) {
+	weights := map[K]int{}
+	for key, t := range tallies {
+		weights[key] = weight(t)
+	}
+	keys = slices.SortedFunc(maps.Keys(tallies), func(a, b K) int { return cmp.Or(weights[b]-weights[a], cmp.Compare(a, b)) })
+	if len(keys) > mostRows+1 { // a day that does not start on the hour touches 25
+		return keys[:mostRows], fmt.Sprintf("The %d %s of %d.", mostRows, which, len(keys))
+	}
+	return keys, ""
+}
+
+func (d *Diagnosis) byTool() report.Section {
+	names, text := first(d.tools, func(t *tally) int { return t.calls }, "busiest")
+	rows := [][]string{slices.Concat([]string{"Tool"}, tallyHeader, []string{"Loops"})}
+	for _, name := range names {
+		t, loops := d.tools[name], "0"
+		if t.loops > 0 {
+			loops = fmt.Sprintf("%d, up to %d calls", t.loops, t.longest)
+		}
+		rows = append(rows, slices.Concat([]string{name}, t.cells(), []string{loops}))
+	}
+	return report.Section{Title: "Tools", Text: text, Table: rows}
+}
+
+func (d *Diagnosis) byHour() report.Section {
+	hours, text := first(d.hours, func(t *tally) int { return int(t.latency.Percentile(95)) }, "slowest")
+	slices.Sort(hours)
+	rows := [][]string{slices.Concat([]string{"Hour (UTC)", "Sessions", "At once"}, tallyHeader, []string{"Duplicates"})}
+	for _, at := range hours {
+		t := d.hours[at]
+		rows = append(rows, slices.Concat([]string{time.Unix(at*3600, 0).UTC().Format("Jan 2 15:04"), fmt.Sprint(t.sessions), fmt.Sprint(t.peak)},
+			t.cells(), []string{fmt.Sprint(t.duplicates)}))
+	}
+	return report.Section{Title: "Tools by the hour", Text: text, Table: rows, Plot: d.plot()}
+}
+
+// plot gives, for each level of concurrency, the slowest hour that peaked there.
+func (d *Diagnosis) plot() *report.Plot {
+	slowest := map[int]float64{}
+	for _, t := range d.hours {
+		if t.latency.Len() > 0 {
+			slowest[t.peak] = max(slowest[t.peak], t.latency.Percentile(95).Seconds())
+		}
+	}
+	if len(slowest) < 2 {
+		return nil
+	}
+	p := &report.Plot{XLabel: "most sessions at once in an hour", YLabel: "seconds", Series: []report.Series{{Name: "p95 of the tools' latency"}}}
+	for _, peak := range slices.Sorted(maps.Keys(slowest)) {
+		p.X, p.Series[0].Y = append(p.X, float64(peak)), append(p.Series[0].Y, slowest[peak])
+	}
+	return p
+}

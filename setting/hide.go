@@ -1,0 +1,24 @@
+package setting
+
+import "github.com/tidwall/gjson"
+
+// HideCredentials gives JSON without the strings that stand under a
+// credential's name, for payloads that no run has seen. It does not change its argument.
+func HideCredentials(doc []byte) []byte {
+	const deepest = 20
+	var found Secrets
+	var search func(v gjson.Result, depth int)
+	search = func(v gjson.Result, depth int) {
+		if v.Type != gjson.JSON || depth > deepest {
+			return
+		}
+		for name, value := range v.All() {
+			if value.Type == gjson.String && IsCredential(name.Str) {
+				found.Add(value.Str)
+			}
+			search(value, depth+1)
+		}
+	}
+	search(gjson.ParseBytes(doc), 0)
+	return found.Redact(doc)
+}
