@@ -99,6 +99,8 @@ func (d *duplicates) conclude(v *verdict) {
 	d.needsEvidence(v)
 }
 
+const fixDeclare = "Declare each write in a scenario, as in tools: {NAME: {write: true, identity: [FIELD]}}, and pass it with --scenario."
+
 func (d *duplicates) needsEvidence(v *verdict) {
 	aimed := false
 	for i, rule := range v.Rules {
@@ -111,8 +113,7 @@ func (d *duplicates) needsEvidence(v *verdict) {
 	case v.imported() && d.attempts == 0:
 		seen := v.toolsSeen(func(results.Role) bool { return true })
 		v.Detail = ""
-		v.doubt(true, "no call is known to be a write; the tools seen are "+strings.Join(seen, ", "),
-			"Declare each write in a scenario, as in tools: {NAME: {write: true, identity: [FIELD]}}, and pass it with --scenario.")
+		v.doubt(true, "no call is known to be a write; the tools seen are "+strings.Join(seen, ", "), fixDeclare)
 	case v.imported() && len(unknown) > 0:
 		v.say("taken for reads, since nothing declares them: %s", strings.Join(unknown, ", "))
 	default:

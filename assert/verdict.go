@@ -229,3 +229,10 @@ func (v *verdict) excuseTextless(when bool) {
 func (v *verdict) doubtLag(n int) {
 	v.doubt(n > 0, "badday's own lag could have decided "+count(n, "session"), fixTrouble)
 }
+
+// failStrays fails for unattributed calls that offend whoever made them.
+func (v *verdict) failStrays(why cause, offends func(*results.Call) bool) {
+	if n := v.strayed(offends); n > 0 {
+		v.failFor(why, n, "%s: %s", count(n, "unattributed call"), why.name)
+	}
+}

@@ -31,6 +31,7 @@ type Call struct {
 
 	Status     int             `json:"status,omitempty"` // as HTTP, also over MCP; 0 where no reply was made
 	Error      string          `json:"error,omitempty"`
+	Code       string          `json:"code,omitempty"` // the error's own, such as "insufficient_quota"
 	RetryAfter time.Duration   `json:"retry_after,omitempty"`
 	Partial    bool            `json:"partial,omitempty"` // flagged or silent; for a write, the id was withheld
 	Result     json.RawMessage `json:"result,omitempty"`  // the reply's body, unless over limits.LoggedPayload

@@ -1,0 +1,69 @@
+package assert
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/badday/badday/results"
+)
+
+// Connections fails an agent that leaves connections to the tools and the model open.
+type Connections struct {
+	Max *int `json:"max,omitzero" jsonschema:"connections that may stay open after the drain; by default a pool of 4 for each concurrent session, or any that has stopped growing"`
+}
+
+// Validate refuses impossible settings.
+func (c Connections) Validate() error { return atLeast("max", c.Max, 0) }
+
+func (c *Connections) start() check { return &connections{max: c.Max} }
+
+var leaked = cause{"connections were left open", "Share one client among sessions, or close each session's, on the error paths too."}
+
+type connections struct {
+	max      *int
+	busy     time.Duration // summed over sessions
+	from, to time.Time
+}
+
+func (k *connections) add(s *session) {
+	from, to := s.Span()
+	if k.busy += to.Sub(from); !from.IsZero() && (k.from.IsZero() || from.Before(k.from)) {
+		k.from = from
+	}
+	if to.After(k.to) {
+		k.to = to
+	}
+}
+
+func (k *connections) conclude(v *verdict) {
+	if !v.needsRun("connections") {
+		return
+	}
+	if len(v.Samples) == 0 {
+		v.doubt(true, "connections were never counted", "Let the run finish.")
+		return
+	}
+	// Samples can miss the peak of a short run, so the mean is a floor under it.
+	last, peak := v.Samples[len(v.Samples)-1], int(k.busy/max(1, k.to.Sub(k.from)))+1
+	var halfway results.Sample
+	for _, s := range v.Samples {
+		if peak = max(peak, s.Sessions); s.Ended > 0 && 2*s.Ended <= last.Ended && s.Connections >= halfway.Connections {
+			halfway = s
+		}
+	}
+	open, limit := last.Connections, or(k.max, 4*peak+4)
+	level := k.max == nil && halfway.Ended > 0 && 4*open <= 5*halfway.Connections && 2*open < last.Ended
+	if level {
+		limit = max(limit, open)
+	}
+	v.Value, v.Limit = float64(open), float64(limit)
+	v.Measured, v.Rule = fmt.Sprint(open, " left open"), fmt.Sprint("max ", limit)
+	v.Detail = fmt.Sprintf("%s open after %s, of which about %d ran at once", count(open, "connection"), count(v.sessions, "session"), peak)
+	if open > limit {
+		v.Verdict, v.Fix = results.Fail, leaked.fix
+		v.cite(leaked, open)
+	}
+	v.doubt(k.max == nil && 2*open >= v.sessions && open > 1, "so few sessions cannot tell a leak from a pool", "Run at least ten times as many sessions as run at once, or set max.")
+	v.doubt(v.unwired() && v.model() == "unseen", noTool, v.fixUnwired())
+	v.excuseTrouble()
+}

@@ -1,0 +1,70 @@
+package assert
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/badday/badday/results"
+)
+
+// Isolation fails when something of one session shows up in another.
+type Isolation struct{}
+
+func (*Isolation) start() check { return &isolation{offenders: map[string]bool{}} }
+
+const fixLeak = "Give each session its own agent state, history and tool context; look for a shared, mutable variable."
+
+var (
+	leakInAnswer = cause{"another session's marker or id in the answer", fixLeak}
+	leakInCall   = cause{"a call carried two sessions' signals", fixLeak}
+)
+
+type isolation struct {
+	marked    int
+	offenders map[string]bool // the first few, so that a session is not counted for its calls again
+}
+
+func (k *isolation) add(s *session) {
+	k.marked += one(s.Marker != "")
+	if s.handed != nil {
+		s.offend(handedOther, s.handed, "%s replayed another session's %s", s.handed.Tool, s.handed.ResultID)
+	}
+	for i := range s.Turns {
+		for _, other := range s.Turns[i].Foreign {
+			if !slices.ContainsFunc(s.Calls, func(c results.Call) bool { return c.Owner == other }) {
+				s.offend(leakInAnswer, nil, "its answer speaks of session %s", other)
+			}
+		}
+	}
+	if len(s.found) > 0 && len(k.offenders) < 10*mostNames {
+		k.offenders[strings.Clone(s.ID)] = true
+	}
+}
+
+func (k *isolation) conclude(v *verdict) {
+	more := map[string]bool{}
+	var first *results.Call
+	for i := range v.Strays.Examples {
+		if c := &v.Strays.Examples[i]; len(c.Claims) > 0 {
+			if first == nil {
+				first = c
+			}
+			if !k.offenders[c.Claims[0]] {
+				more[c.Claims[0]] = true
+			}
+		}
+	}
+	if first != nil {
+		v.failFor(leakInCall, v.Strays.Conflicts, "%s carried the signals of two sessions; the first, to %.80s, named %s",
+			count(v.Strays.Conflicts, "call"), first.Tool, strings.Join(first.Claims, " and "))
+		v.Sessions += len(more)
+		v.Value, v.Measured = float64(v.Sessions), count(v.Sessions, "session")
+		if v.Worst == "" {
+			v.Worst = first.Claims[0]
+		}
+	}
+	v.clean("nothing of one session showed up in another")
+	if v.needsRun("the markers by which a leak is seen") {
+		v.doubt(k.marked < 2, "fewer than two sessions had a marker", "Run several sessions at once, with {{service}} in the prompts.")
+	}
+}
