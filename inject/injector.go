@@ -16,11 +16,10 @@ import (
 // of seed, rule, session ordinal, tool and call number, so one session meets the
 // same faults whatever the others do.
 type Injector struct {
-	// Start is the moment from which `during` counts.
-	Start time.Time
 	// Crash kills the agent, has it restarted, and reports whether it did.
 	Crash func() bool
 
+	start  atomic.Pointer[time.Time]
 	seed   int64
 	tools  map[string]results.Role
 	byTool map[string][]*armed // the user's under ""
@@ -38,9 +37,13 @@ type armed struct {
 // New arms rules that have passed Validate against these tools.
 func New(rules []Rule, seed int64, tools map[string]results.Role) *Injector {
 	in := &Injector{seed: seed, tools: tools}
+	in.SetStart(time.Now())
 	in.byTool = in.arm(nil, rules, true)
 	return in
 }
+
+// SetStart sets the moment from which `during` counts.
+func (in *Injector) SetStart(t time.Time) { in.start.Store(&t) }
 
 func (in *Injector) arm(base map[string][]*armed, rules []Rule, numbered bool) map[string][]*armed {
 	byTool := map[string][]*armed{}
@@ -119,7 +122,7 @@ func (s *Session) Turn(nth int, now time.Time) (faults []results.Fault) {
 // strikes decides whether a rule applies, and draws a number from 0 to 1 for
 // the fault's own use.
 func (s *Session) strikes(a *armed, tool string, nth int, now time.Time) (draw float64, ok bool) {
-	if !a.Nth.holds(nth) || !a.During.holds(max(now.Sub(s.in.Start), 0), a.Every.D()) || a.Sessions != nil && !a.chooses(s.n) {
+	if !a.Nth.holds(nth) || !a.During.holds(max(now.Sub(*s.in.start.Load()), 0), a.Every.D()) || a.Sessions != nil && !a.chooses(s.n) {
 		return 0, false
 	}
 	h := mix(mix(a.salt, uint64(s.n)), uint64(nth))

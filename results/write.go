@@ -110,6 +110,12 @@ func (w *Writer) Close() error {
 	return w.err
 }
 
+// Discard removes a log to which nothing of worth was written.
+func (w *Writer) Discard() error {
+	_ = w.file.Close()
+	return os.Remove(w.file.Name())
+}
+
 func (w *Writer) nextSegment() error {
 	w.segment++
 	file, err := os.OpenFile(filepath.Join(w.dir, fmt.Sprintf(segmentName, w.segment)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)

@@ -51,6 +51,13 @@ func (s *Secrets) Add(value string) {
 	slices.SortStableFunc(s.values, func(a, b []byte) int { return len(b) - len(a) })
 }
 
+// Len grows as credentials are added.
+func (s *Secrets) Len() int {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return len(s.values)
+}
+
 // Redact gives the text without the credentials. It does not change its argument.
 func (s *Secrets) Redact(text []byte) []byte {
 	if s == nil {

@@ -7,7 +7,7 @@ package limits
 const (
 	ScenarioBytes  = 16 << 20  // a scenario file
 	ScenarioValues = 1_000_000 // values in it, with aliases expanded
-	PromptBytes    = 256 << 20 // a file of prompts
+	PromptBytes    = 12 << 20  // a file of prompts
 	Nesting        = 200       // levels in a scenario or in JSON
 )
 

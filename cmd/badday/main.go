@@ -1,0 +1,60 @@
+// Command badday stages a bad production day for an agent and judges how it copes.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/badday/badday/internal/report"
+)
+
+var version = "dev" // a release sets it
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "badday",
+		Short: "Stage a bad production day for an agent, and judge how it copes",
+		Long: `badday stands in for an agent's tools, makes them slow and partial, drives
+concurrent sessions through the agent, and checks what it did.
+
+Exit codes: 0 pass, 1 fail, 2 could not run, 3 inconclusive.`,
+		Example:       "  badday demo\n  badday init && badday run badday.yaml",
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		checkCommand(),
+		mcpCommand(),
+		runCommand(),
+		schemaCommand(),
+		serveCommand(),
+		showCommand(),
+	)
+	return root
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second signal ends badday at once
+	err := rootCommand().ExecuteContext(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		os.Exit(int(code))
+	}
+	prefix := "badday: "
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(os.Stderr, prefix+report.Plain(strings.TrimSuffix(line, "\n")))
+		prefix = ""
+	}
+	os.Exit(int(exitCouldNotRun))
+}

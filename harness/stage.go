@@ -1,0 +1,275 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/badday/badday/inject"
+	"github.com/badday/badday/internal/report"
+	"github.com/badday/badday/mocktools"
+	"github.com/badday/badday/results"
+	"github.com/badday/badday/scenarios"
+	"github.com/badday/badday/setting"
+)
+
+// A Stage is a run in progress: the tools are served, the agent is up and the
+// log is open. Play or Drive bring the sessions, and Close gives the verdict.
+type Stage struct {
+	scenario *scenarios.Scenario
+	options  Options
+	dir      string
+
+	secrets  *setting.Secrets
+	tools    *mocktools.Set
+	injector *inject.Injector
+	names    atomic.Pointer[names]
+	sessions *sessions
+	server   *server
+	agent    *agent // nil under Options.Serve
+	peers    peers
+
+	clock  *clock
+	log    *recorder
+	review *review
+	header *results.Run
+
+	// load ends when no more sessions should start, with the reason as its
+	// cause; life ends when the tools stop.
+	load, life context.Context
+	halt       context.CancelCauseFunc
+	stop       context.CancelFunc
+	closed     chan struct{} // and their last calls are logged
+	background sync.WaitGroup
+	calls      atomic.Uint64
+	tokens     atomic.Int64 // used by a real model
+	driven     atomic.Pointer[scenarios.Traffic]
+	troubles   sync.Map
+}
+
+// Start opens the log, serves the tools and brings up the agent. When ctx is
+// done the run is interrupted, and Close judges what was seen until then.
+func Start(ctx context.Context, sc *scenarios.Scenario, o Options) (_ *Stage, err error) {
+	if err := sc.Verify(); err != nil {
+		return nil, err
+	}
+	s := &Stage{scenario: sc, options: o, secrets: sc.Secrets(), clock: newClock(), closed: make(chan struct{})}
+	if s.tools, err = sc.Toolset(s.secrets); err != nil {
+		return nil, sc.Locate(err)
+	}
+	s.injector = inject.New(sc.Faults, sc.Seed, scenarios.Roles(s.tools))
+	s.sessions, s.review = newSessions(s), newReview(sc, o.OnSession)
+	s.names.Store(newNames(uuid.New()))
+	s.load, s.halt = context.WithCancelCause(ctx)
+	s.life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if err := s.open(); err != nil {
+		s.halt(err)
+		s.shutDown()
+		s.discardLog()
+		return nil, errors.New(string(s.secrets.Redact([]byte(sc.Locate(err).Error()))))
+	}
+	s.background.Go(s.keepTime)
+	s.background.Go(s.record)
+	return s, nil
+}
+
+func (s *Stage) open() (err error) {
+	sc, o := s.scenario, s.options
+	if !o.Serve && o.Agent == nil && sc.Agent.Command == "" && sc.Agent.URL == "" {
+		return fmt.Errorf("%s names no agent; pass --agent URL, or add `agent:` with a `command` or a `url` (`badday init` writes one)", sc.Name)
+	}
+	if s.server, err = listen(s); err != nil {
+		return err
+	}
+	if s.dir, err = results.NewFolder(o.Out, sc.Name); err != nil {
+		return err
+	}
+	if s.log, err = newRecorder(s.dir, s.prepare, s.review.add); err != nil {
+		s.log = nil
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(s.dir, scenarioFile), sc.YAML(), 0o644); err != nil {
+		return err
+	}
+	s.header = s.describe()
+	s.log.add(results.Event{Run: s.header})
+	if err := s.server.serve(); err != nil {
+		return err
+	}
+	if !o.Serve {
+		s.agent = newAgent(s)
+		if err := s.agent.start(); err != nil {
+			return err
+		}
+	}
+	if err := s.meetPeers(); err != nil {
+		return err
+	}
+	// The run's time starts now, however long the agent took to come up.
+	s.clock.tick()
+	s.header.Start = s.clock.now().Add(-o.Offset)
+	s.injector.SetStart(s.header.Start)
+	return s.log.drain()
+}
+
+// discardLog leaves the folder of a run that never began free for the next try.
+func (s *Stage) discardLog() {
+	if s.log != nil {
+		_ = s.log.writer.Discard()
+	}
+}
+
+func (s *Stage) describe() *results.Run {
+	sc, o := s.scenario, s.options
+	run := &results.Run{
+		Format: results.Format, Version: o.Version, Origin: results.Driven, Name: sc.Name, Seed: sc.Seed,
+		Shard: o.Shard, Shards: o.Shards, Only: o.Only, Scenario: sc.JSON(),
+	}
+	if o.Serve {
+		run.Origin = results.Served
+	}
+	roles := scenarios.Roles(s.tools)
+	for _, rule := range sc.Faults {
+		run.Rules = append(run.Rules, rule.Describe(roles))
+	}
+	return run
+}
+
+// URL gives the tools' address.
+func (s *Stage) URL() string { return s.server.url }
+
+// Dir gives the run's folder.
+func (s *Stage) Dir() string { return s.dir }
+
+// Done is closed when no more sessions should start: the run was interrupted,
+// the agent died, or the log cannot be written.
+func (s *Stage) Done() <-chan struct{} { return s.load.Done() }
+
+// trouble logs, once, that the harness itself failed at something.
+func (s *Stage) trouble(what string) {
+	if _, known := s.troubles.LoadOrStore(what, true); !known {
+		s.log.add(results.Event{Trouble: what})
+	}
+}
+
+// keepTime seals quiet sessions and samples the run, until the tools stop.
+func (s *Stage) keepTime() {
+	for n := 1; sleep(s.life, beat); n++ {
+		s.sessions.sweep(s.scenario.Drain.D())
+		if n%int(time.Second/beat) == 0 {
+			s.sample()
+		}
+		s.clock.tick()
+	}
+}
+
+func (s *Stage) sample() {
+	inFlight, ended, _, _ := s.sessions.state()
+	s.log.add(results.Event{Sample: &results.Sample{Time: s.clock.now(), Sessions: inFlight, Ended: ended, Connections: int(s.server.connections.Load())}})
+}
+
+// record writes and judges events as they come, until the tools stop.
+func (s *Stage) record() {
+	progress := newProgress(s)
+	defer progress.close()
+	ticker := time.NewTicker(beat)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-s.closed:
+			return
+		case <-ticker.C:
+		case <-s.log.wake:
+		}
+		if err := s.log.drain(); err != nil {
+			s.halt(err)
+		}
+		if s.options.FailFast && s.review.judge.Failed() {
+			s.halt(errors.New("the run stopped at its first failure (--fail-fast); without that flag it runs to its end"))
+		}
+		progress.update()
+	}
+}
+
+// Close waits for late calls, stops the agent and the tools, and saves the
+// report. An error means that there is no verdict.
+func (s *Stage) Close() (*report.Report, error) {
+	stopped := s.awaitQuiet()
+	s.sample()
+	s.leavePeers()
+	s.halt(nil)
+	s.shutDown()
+	s.sessions.sweep(0)
+	s.log.add(results.Event{End: &results.End{Time: s.clock.now(), Stopped: stopped}})
+	if err := s.log.close(); err != nil {
+		return nil, err
+	}
+	facts := s.log.assembler.Close()
+	facts.Doubts = append(facts.Doubts, results.ShardDoubts(s.header)...)
+	r := s.review.report(facts)
+	if s.sessions.reopened { // some were judged too early, so judge the log again
+		var err error
+		if r, err = Judge(results.Open(s.dir), s.scenario, nil); err != nil {
+			return nil, err
+		}
+	}
+	r.Dir = s.dir
+	Suggest(r, s.dir)
+	return r, r.Save()
+}
+
+// awaitQuiet waits until every session is sealed, and gives the reason if the
+// run did not get that far.
+func (s *Stage) awaitQuiet() (stopped string) {
+	drain := s.scenario.Drain.D()
+	patience := max(6*drain, 30*time.Second)
+	for deadline := time.Now().Add(patience); s.load.Err() == nil; sleep(s.load, beat/10) {
+		s.sessions.sweep(drain)
+		_, _, open, lastCall := s.sessions.state()
+		switch quiet, late := time.Since(lastCall) >= drain, time.Now().After(deadline); {
+		case quiet && (open == 0 || late):
+			return ""
+		case late:
+			return fmt.Sprintf("the agent was still making calls %v after the last session ended, so later ones went unseen; raise `drain`, or have the agent stop when its user is gone", patience)
+		}
+	}
+	if cause := context.Cause(s.load); !errors.Is(cause, s.load.Err()) {
+		return cause.Error()
+	}
+	if s.options.Serve {
+		return "" // a signal is how serving ends
+	}
+	return "the run was interrupted; run it again to its end"
+}
+
+// shutDown stops the agent first, so that it meets no failure of ours.
+func (s *Stage) shutDown() {
+	if s.agent != nil {
+		s.agent.stop()
+	}
+	s.stop()
+	if s.server != nil {
+		s.server.close()
+	}
+	close(s.closed)
+	s.background.Wait()
+}
+
+// sleep waits, and reports whether ctx outlasted the wait.
+func sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
