@@ -185,3 +185,20 @@ func TestPercentileIsTheNearestRank(t *testing.T) {
 	}
 	require.Equal(t, 38.0, h.percentile(0.95))
 }
+
+func TestAlike(t *testing.T) {
+	const baseline = `{"agent":{"url":"a"},"seed":1,"prompts":["x"],"tools":{},"faults":[{"kind":"drop","chance":"25%"}]}`
+	for candidate, want := range map[string]string{
+		`{"agent":{"url":"b"},"seed":2,"prompts":["x"],"tools":null,"faults":[{"chance":"25%","kind":"drop"}]}`: "",
+		`{"prompts":["x"],"faults":[{"kind":"drop","chance":"30%"}]}`:                                           `faults.0.chance is "25%" in the baseline and "30%" in the candidate`,
+		`{"prompts":["x"],"faults":[]}`: "faults.0 is {",
+		`{"prompts":["x","y"]}`:         `prompts.1 is absent in the baseline and "y" in the candidate`,
+		`{"prompts":["x"],"tools":{"create_ticket":{"idempotency":"none"}}}`: "tools.create_ticket is absent",
+	} {
+		if err := Alike([]byte(baseline), []byte(candidate)); want == "" {
+			require.NoError(t, err)
+		} else {
+			require.ErrorContains(t, err, want)
+		}
+	}
+}

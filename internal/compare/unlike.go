@@ -1,0 +1,55 @@
+package compare
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tidwall/gjson"
+)
+
+// Alike refuses two saved scenarios that set their agents different tasks, and
+// names the first difference. Anything else may differ, the agent above all.
+func Alike(baseline, candidate json.RawMessage) error {
+	for _, section := range []string{"prompts", "tools", "model", "faults"} {
+		if found := difference(section, gjson.GetBytes(baseline, section), gjson.GetBytes(candidate, section)); found != "" {
+			return fmt.Errorf("the runs differ in more than the agent: %s; run both versions with one scenario", found)
+		}
+	}
+	return nil
+}
+
+func difference(path string, a, b gjson.Result) string {
+	var ours, theirs map[string]gjson.Result
+	switch {
+	case a.Raw == b.Raw:
+		return ""
+	case a.Type == gjson.JSON && b.Type == gjson.JSON:
+		ours, theirs = children(a), children(b)
+	case len(children(a))+len(children(b)) == 0 && (a.Type == gjson.JSON || b.Type == gjson.JSON): // empty on one side, absent on the other
+		return ""
+	default:
+		return fmt.Sprintf("%s is %.200s in the baseline and %.200s in the candidate", path, cmp.Or(a.Raw, "absent"), cmp.Or(b.Raw, "absent"))
+	}
+	all := maps.Clone(ours)
+	maps.Copy(all, theirs)
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		if found := difference(path+"."+key, ours[key], theirs[key]); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+// children gives an object's members by name, or a list's by index.
+func children(v gjson.Result) map[string]gjson.Result {
+	all := map[string]gjson.Result{}
+	if v.Type == gjson.JSON {
+		for key, value := range v.ForEach {
+			all[key.String()] = value
+		}
+	}
+	return all
+}
