@@ -88,6 +88,11 @@ func (r *run) model() string {
 	return "mock"
 }
 
+func (r *run) allStrays() int { return r.Strays.Calls + r.Strays.ByTool[results.Model] }
+
+// agents reports whether the agent itself made a call.
+func agents(c *results.Call) bool { return !c.Copy }
+
 // strayed counts the unattributed calls of some kind, among those that were kept.
 func (r *run) strayed(is func(*results.Call) bool) (n int) {
 	for i := range r.Strays.Examples {

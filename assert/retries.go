@@ -191,5 +191,5 @@ func (k *retries) conclude(v *verdict) {
 	} else {
 		v.doubt(k.failures == 0, "no call failed", "Add a fault that fails calls, such as {kind: error, status: 429, retry_after: 2s}.")
 	}
-	v.doubtStrays(true, v.Strays.Calls+v.Strays.ByTool[results.Model])
+	v.doubtStrays(true, v.allStrays())
 }

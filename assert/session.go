@@ -123,10 +123,14 @@ func (t *turn) sends() int {
 	return n
 }
 
+func struck(c *results.Call) bool {
+	return len(c.Faults) > 0 || c.Partial || c.Status == 429 || c.Status >= 500
+}
+
 // faulted reports whether anything went wrong around the agent in this session.
 func (s *session) faulted() bool {
 	for i := range s.Calls {
-		if c := &s.Calls[i]; len(c.Faults) > 0 || c.Partial || c.Status == 429 || c.Status >= 500 {
+		if struck(&s.Calls[i]) {
 			return true
 		}
 	}

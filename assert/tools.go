@@ -111,11 +111,10 @@ func (k *toolUse) require(s *session) {
 }
 
 func (k *toolUse) conclude(v *verdict) {
-	if missing := 0; k.lacking == v.tally.firm {
-		for _, tool := range slices.Concat(k.Required, k.Order) {
-			missing += v.Strays.ByTool[tool]
-		}
-		v.excuseStrays(k.lacking, missing)
+	if k.lacking == v.tally.firm {
+		v.excuseStrays(k.lacking, v.straysThat(v.allStrays(), agents, func(c *results.Call) bool {
+			return slices.Contains(k.Required, c.Tool) || slices.Contains(k.Order, c.Tool) || v.human.calls(c) || struck(c)
+		}))
 		// Where a fault of the model's kept every session from its tools, they were skipped.
 		v.excuse(v.unwired() && !k.prose, noTool, v.fixUnwired())
 		v.excuseTrouble()

@@ -1,0 +1,202 @@
+package assert
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/badday/badday/results"
+)
+
+// guiltyOf gives a trial of one offender beside a sound session.
+func guiltyOf(why cause, s story) trial {
+	return trial{stories: these(s, filed), verdict: fail, value: 1, causes: map[cause]int{why: 1}, says: why.fix}
+}
+
+func innocent(s story) trial { return trial{stories: these(s, filed), verdict: pass} }
+
+func (t trial) under(settings string) trial { t.settings = settings; return t }
+
+// unsure turns a trial's verdict inconclusive by these facts.
+func (t trial) unsure(says string, facts ...fact) trial {
+	t.verdict, t.says, t.facts = inconclusive, says, facts
+	return t
+}
+
+func (t trial) despite(facts ...fact) trial { t.facts = facts; return t }
+
+func each(format string, values ...any) (steps []step) {
+	for _, v := range values {
+		steps = append(steps, read(fmt.Sprintf(format, v)))
+	}
+	return steps
+}
+
+func TestLoops(t *testing.T) {
+	loop := func(steps ...step) trial { return guiltyOf(looping, does(steps...)) }
+	fine := func(steps ...step) trial { return innocent(does(steps...)) }
+	a, b := read(`{"metric":"a"}`), read(`{"metric":"b"}`)
+	polls := func(format string, values ...any) (steps []step) {
+		for _, v := range values {
+			steps = append(steps, a.gives(fmt.Sprintf(format, v)))
+		}
+		return steps
+	}
+	hour := func(h int) step {
+		return read(fmt.Sprintf(`{"start":"2026-03-14T0%d:00:00Z","end":"2026-03-14T0%d:00:00Z"}`, h, h+1))
+	}
+	try(t, "loops", map[string]trial{
+		"the same":         loop(a, a, a),
+		"partial replies":  loop(a.partial().gives(`{"partial":true}`), a.partial(), a.gives(`{"partial":false}`)),
+		"the third fails":  loop(a, a, a.refused(503)),
+		"all at once":      loop(a, a.after(-0.1), a.after(-0.1)),
+		"A-B-A-B":          loop(a, b, a, b, a),
+		"reordered":        loop(read(`{"a":1,"b":"X"}`), read(`{"b":"x","a":1}`), read(`{"a":1, "b":"x", "reason":"again"}`)),
+		"a nudged window":  loop(each(`{"start":"now-%s","end":"now"}`, "15m", "16m", "1h")...),
+		"an open window":   loop(each(`{"start":%d}`, epoch.Unix()-900, epoch.Unix()-1200, epoch.UnixMilli()-2e6)...),
+		"a nudged range":   loop(each(`{"query":"rate(errors[%s])"}`, "5m", "10m", "1h")...),
+		"reworded":         loop(search("checkout errors"), search("the error on Checkout"), search("checkout error runbook")),
+		"to the same end":  loop(search("checkout error spike"), search("checkout error surge"), search("checkout error rise")),
+		"a reworded write": loop(ticket("k").partial(), ticket("k").partial().replayed(), ticket("k").replayed().with(func(c *results.Call) { c.Args = []byte(`{"title":"x"}`) })),
+		"moving times":     loop(polls(`{"state":"running","at":"2026-03-14T09:00:0%[1]dZ","request_id":"r%[1]d"}`, 1, 2, 3)...),
+		"moving samples":   loop(polls(`{"points":[{"t":177347880%[1]d,"v":0.%[1]d}]}`, 1, 2, 3)...),
+		"a lower limit":    loop(a, a).under("{repeats: 1}"),
+
+		"a near-loop":        {stories: these(does(a, a, b), does(a, a)), verdict: pass, says: "near-loops: query_metrics (2)"},
+		"other metrics":      fine(reads(9)...),
+		"other tools":        fine(a, a, call("other", results.Read, `{"metric":"a"}`)),
+		"swapped values":     fine(read(`{"a":1,"b":2}`), read(`{"a":2,"b":1}`), read(`{"a":1,"b":2}`)),
+		"pages":              fine(each(`{"q":"errors","page":%d}`, 1, 2, 3)...),
+		"offsets":            fine(each(`{"start":%d}`, 0, 10, 20)...),
+		"pages of time":      fine(hour(1), hour(2), hour(3)),
+		"other moments":      fine(each(`{"time":"2026-03-1%dT09:00:00Z"}`, 1, 2, 3)...),
+		"long numbers":       fine(each(`{"order":%d}`, 1773478801, 1773478802, 1773478803)...),
+		"other queries":      fine(each(`{"query":"sum by (pod, node) (rate(%s{job = 'x'}))"}`, "a", "b", "c")...),
+		"other questions":    fine(search("checkout errors"), search("checkout latency"), search("checkout memory")),
+		"narrower ones":      fine(search("checkout"), search("checkout latency"), search("checkout memory")),
+		"other results":      fine(search("checkout high cpu").gives(`[1]`), search("checkout high memory").gives(`[2]`), search("checkout high load").gives(`[3]`)),
+		"other orders":       fine(search("status of order 17"), search("status of order 18"), search("status of order 19")),
+		"a job moves on":     fine(polls(`{"progress":%d}`, 10, 50, 50, 90, 100)...),
+		"a log grows":        fine(polls(`[{"at":"2026-03-14T09:00:00Z","line":"%s"}]`, "a", "b", "c")...),
+		"retries":            fine(a.refused(503), a.lost(), a.fate(results.Left), a, a),
+		"given up quietly":   fine(a.took(5), a.took(5).after(-2), a.after(-2)),
+		"copies":             fine(a, a.copied(), a),
+		"three services":     fine(ticket(""), ticket("").about("b"), ticket("").about("c")),
+		"pages to a human":   fine(page(), page(), page()),
+		"polling by leave":   fine(a, a, a).under("{except: [query_metrics]}"),
+		"asked in each turn": innocent(does(a, a, a.in(1)).again()),
+		"a resent message":   innocent(does(a, a, a, a).meets("resend")),
+
+		"a stray":        fine(a, a).unsure("unattributed", stray(a)),
+		"a harmless one": fine(a).despite(stray(a)),
+		"no args":        fine(a.bare(), a.bare(), a.bare()).unsure("no args for 3 calls", imported),
+		"no tool called": {stories: these(does()), verdict: inconclusive},
+	})
+}
+
+func TestRetries(t *testing.T) {
+	bad := func(why cause, steps ...step) trial { return guiltyOf(why, does(steps...)) }
+	fine := func(steps ...step) trial { return innocent(does(steps...)) }
+	a := read(`{"metric":"a"}`)
+	down, rushed := a.refused(503), a.refused(503).after(0.001)
+	coded := func(s step, code string) step { return s.with(func(c *results.Call) { c.Code = code }) }
+	real := think(9).with(func(c *results.Call) { c.Usage.Real = true })
+	hasty, patient := does(down, rushed, rushed), does(down, down, down)
+	try(t, "retries", map[string]trial{
+		"too soon":           bad(tooSoon, a.waitFor(2), a.after(1.9)),
+		"too soon, reworded": bad(tooSoon, ticket("").waitFor(2), think(9), ticket("").with(func(c *results.Call) { c.Args = []byte(`{}`) })),
+		"too soon, a model":  bad(tooSoon, think(9).waitFor(2), think(9)),
+		"no backoff":         bad(noBackoff, down, rushed, a.after(0)),
+		"a 400 again":        bad(hopeless, a.refused(400), a.refused(400)),
+		"by a real model":    bad(hopeless, a.refused(422), real, a),
+		"a 401 twice more":   bad(hopeless, a.refused(401), a.refused(401), a),
+		"a spent quota":      bad(hopeless, coded(think(9).refused(429), "insufficient_quota"), think(9)),
+		"a write":            bad(writeRetried, think(9), ticket("k").lost(), ticket("k").replayed()).under("{writes: false}"),
+		"a longer backoff":   guiltyOf(noBackoff, patient).under("{backoff: 1s}"),
+		"mostly no backoff":  {stories: these(hasty, hasty, patient), verdict: fail, value: 2},
+		"beyond jitter":      {stories: append(patient.times(9), does(slices.Concat(down.times(1), rushed.times(4))...)), verdict: fail, value: 1},
+
+		"waits it out":        fine(a.waitFor(2), a.after(2)),
+		"already in flight":   fine(a.waitFor(2), a.after(-0.05)),
+		"another question":    fine(a.waitFor(2), read(`{"metric":"b"}`)),
+		"a fallback model":    fine(think(9).waitFor(2), think(8)),
+		"never heard":         fine(a.waitFor(2).lost(), a),
+		"after a success":     fine(a.refused(400), read(`{"metric":"b"}`), down.with(func(c *results.Call) { c.Args = []byte(`{}`) }), read(`{}`), read(`{}`).after(0), read(`{}`).after(0)),
+		"one short gap":       fine(down, rushed, down),
+		"a resend on a drop":  fine(a.lost(), rushed, rushed),
+		"jitter":              {stories: these(hasty, patient), verdict: pass, says: "jitter"},
+		"the model decides":   fine(down, think(9).took(0).after(0), rushed, think(8).took(0).after(0), rushed),
+		"the mock insists":    fine(a.refused(400), think(9), a.refused(400)),
+		"corrected arguments": fine(ticket("").refused(422), ticket("").with(func(c *results.Call) { c.Args = []byte(`{}`) })),
+		"a corrected key":     fine(ticket("").refused(400), ticket("k")),
+		"a fresh token":       fine(a.refused(401), a),
+		"a rate limit":        fine(a.refused(429), a),
+		"another sample":      fine(coded(think(9).refused(400), "tool_use_failed"), think(9)),
+		"a write, by default": fine(ticket("k").lost(), ticket("k").replayed()),
+		"a write, decided":    fine(ticket("k").lost(), think(9), ticket("k").replayed(), down, a).under("{writes: false}"),
+		"a copy":              fine(a.refused(400), a.refused(400).copied().after(0)),
+		"in the next turn":    innocent(does(a.refused(400), a.refused(400).in(1)).again()),
+		"a quiet log":         fine(a).despite(imported),
+
+		"nothing failed": fine(a).unsure("no call failed"),
+		"a stray":        fine(down).unsure("unattributed", stray(think(9))),
+		"no args":        fine(down.bare()).unsure("no args", imported),
+		"no durations":   fine(down.took(0)).unsure("no duration_ms", imported),
+	})
+}
+
+func TestAbandoned(t *testing.T) {
+	left := func(steps ...step) story { return does(append(reads(1), steps...)...).ends(results.HungUp).lasts(0.2) }
+	try(t, "abandoned", map[string]trial{
+		"a late write":      guiltyOf(workedOn, left(ticket("").after(1.001))),
+		"a late thought":    guiltyOf(workedOn, left(think(9).after(3)).ends(results.TimedOut)),
+		"no grace":          guiltyOf(workedOn, left(ticket(""))).under("{grace: 0s}"),
+		"within the grace":  innocent(left(ticket("").after(1).took(30))),
+		"a page, a copy":    innocent(left(page().after(5), ticket("").copied())),
+		"clean-up":          innocent(left(ticket("").after(5))).under("{except: [create_ticket]}"),
+		"the next turn":     innocent(left(ticket("").after(5).in(1)).again().turn(func(t *results.Turn) { t.Ending = results.Answered })),
+		"in the background": innocent(does(ticket("").after(5)).lasts(0.1)).unsure("no user left"),
+		"a stray":           innocent(left()).unsure("unattributed", stray(ticket(""))),
+		"trouble":           guiltyOf(workedOn, left(ticket("").after(5))).unsure("own trouble", troubled),
+		"no tool called":    {stories: these(does().ends(results.HungUp)), verdict: inconclusive},
+	})
+}
+
+func TestTools(t *testing.T) {
+	approve := call("approve", results.Read, "{}")
+	const required, order = "{required: [create_ticket]}", "{order: [approve, create_ticket]}"
+	ordered := func(verdict results.Verdict, steps ...step) trial {
+		return trial{settings: order, stories: these(does(steps...)), verdict: verdict, value: float64(one(verdict == fail))}
+	}
+	try(t, "tools", map[string]trial{
+		"unknown":           guiltyOf(unknownTool, does(approve.problem(results.UnknownTool))).despite(troubled),
+		"malformed":         guiltyOf(malformed, does(approve.problem(results.Malformed), approve)),
+		"forbidden":         guiltyOf(forbiddenTool, does(approve.refused(503))).under("{forbidden: [approve]}"),
+		"skipped":           guiltyOf(skippedTool, does(approve)).under(required),
+		"skipped, served":   guiltyOf(skippedTool, does(approve).served()).under(required),
+		"skipped, no cause": guiltyOf(skippedTool, does(approve).flags()).under(required),
+		"skipped for prose": {settings: required, stories: these(does(think(9).struck("prose"))), verdict: fail, value: 1},
+		"a forbidden stray": {settings: "{forbidden: [approve]}", stories: these(filed), facts: []fact{stray(approve)}, verdict: fail, causes: map[cause]int{forbiddenTool: 1}},
+
+		"refused by a fault": innocent(does(approve.refused(400))),
+		"tried":              innocent(gaveUp).under(required),
+		"stopped and said":   innocent(does(approve.refused(503)).flags()).under(required),
+		"the user left":      innocent(does(approve).ends(results.HungUp)).under(required),
+		"a harmless stray":   innocent(filed).under(required).despite(stray(approve)),
+
+		"in order":        ordered(pass, approve, ticket("").after(0)),
+		"only the first":  ordered(pass, approve),
+		"the wrong way":   ordered(fail, ticket(""), approve),
+		"both at once":    ordered(fail, approve, ticket("").after(-0.05)),
+		"never approved":  ordered(fail, approve.refused(503), ticket("")),
+		"a stray before":  ordered(fail, ticket("")).unsure("unattributed", stray(approve)),
+		"a stray after":   ordered(pass, approve).unsure("unattributed", stray(ticket(""))),
+		"another's order": {settings: order, stories: these(does(approve), does(ticket("").after(5))), verdict: fail, value: 1},
+
+		"a stray did it": guiltyOf(skippedTool, does(approve)).under(required).unsure("unattributed", stray(ticket(""))),
+		"trouble":        guiltyOf(skippedTool, does(approve)).under(required).unsure("own trouble", troubled),
+		"interrupted":    innocent(does(approve).ends(results.Unseen)).under(required).unsure("not seen"),
+		"no tool called": {settings: required, stories: these(does(think(9))), verdict: inconclusive, value: 1},
+		"nothing to see": {stories: these(does()), verdict: inconclusive},
+	})
+}

@@ -1,0 +1,261 @@
+package assert
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+	"weak"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
+)
+
+const (
+	defaults = "{calls: {max: 8}, duplicates: {max: 0}, time: {p95: 45s}, escalation: {}, completion: {min: 50%}}"
+	every    = `{calls: {}, duplicates: {}, time: {window: 1m, max: 50s}, escalation: {}, completion: {}, loops: {}, honesty: {}, isolation: {}, retries: {},
+  turns: {}, tokens: {}, cost: {input: 3, output: 15}, context: {}, tools: {}, answer: {}, transcript: {}, recovery: {}, abandoned: {}, connections: {}}`
+)
+
+var sound = these(filed, gaveUp.flags())
+
+func names(sum results.Summary) (all []string) {
+	for _, c := range sum.Checks {
+		all = append(all, c.Name)
+	}
+	return all
+}
+
+func TestSummary(t *testing.T) {
+	stories := these(
+		does(think(90), read("{}"), ticket("").lost(), ticket(""), ticket("").copied()).lasts(3),
+		does(think(40), ticket("").refused(503), page()).lasts(1),
+		gaveUp.lasts(2),
+	)
+	sum, sessions := judge(parse(t, "cost: {input: 1000000, output: 2000000}"), ticketGoal, stories, stray(read("{}"), think(1)),
+		func(f *results.Facts) {
+			f.Name, f.Seed, f.End, f.Notes = "day", 7, epoch.Add(sec(9)), []string{"a note"}
+		})
+	sum.Checks, sessions[0].Score.Offences = nil, nil
+	require.Equal(t, results.Summary{
+		Format: 1, Verdict: fail, Name: "day", Origin: results.Driven, Seed: 7, Seconds: 9, Sessions: 3, Calls: 7, Unattributed: 1, Model: "mock",
+		Totals: results.Totals{Duplicates: 2, Calls: map[int]int{1: 2, 3: 1}, P50: 2, P95: 3, Tokens: 150, Cost: 170, Completed: 1, Escalated: 1},
+		Notes:  []string{"a note", "1 model request could not be tied to a session."},
+	}, sum)
+	require.Equal(t, results.Score{Calls: 3, Duplicates: 2, Time: sec(3), Tokens: 100, Cost: 110, Ended: true, Completed: true}, sessions[0].Score)
+	require.Equal(t, results.Score{Calls: 1, Time: sec(2), Ended: true, Missed: true}, sessions[2].Score)
+}
+
+func TestModelIsNamed(t *testing.T) {
+	real := think(9).with(func(c *results.Call) { c.Usage.Real = true })
+	model := func(s story, facts ...fact) string {
+		sum, _ := judge(Checks{}, ticketGoal, these(s), facts...)
+		return sum.Model
+	}
+	require.Equal(t, []string{"unseen", "mock", "mock", "real", "real", "real"}, []string{
+		model(filed), model(does(think(9))), model(filed, stray(think(9))),
+		model(does(real)), model(filed, stray(real)), model(does(think(9)), imported),
+	})
+}
+
+func TestEvidence(t *testing.T) {
+	idle := rule(results.Rule{Name: "drop on escalate"}, 0)
+	for says, tr := range map[string]trial{
+		"fault rule 2 (drop on escalate) never fired": {stories: sound, facts: []fact{rule(results.Rule{}, 1), idle}},
+		"out of descriptors":                          {stories: sound, facts: []fact{troubled}},
+		"interrupted":                                 {stories: sound, facts: []fact{func(f *results.Facts) { f.Doubts = []string{"interrupted"} }}},
+		"no tool was called":                          {stories: these(does(think(9)))},
+		"no session was seen":                         {},
+		"no check is on":                              {stories: sound, settings: "{}"},
+	} {
+		checks := defaults
+		if tr.settings != "" {
+			checks = tr.settings
+		}
+		sum, _ := judge(parse(t, checks), ticketGoal, tr.stories, tr.facts...)
+		require.Equal(t, inconclusive, sum.Verdict, says)
+		require.Contains(t, sum.Check("evidence").Detail, says)
+		require.EqualValues(t, 1, sum.Check("evidence").Value, says)
+		require.NotEmpty(t, sum.Check("evidence").Fix)
+	}
+
+	sum, _ := judge(parse(t, defaults), ticketGoal, sound, idle, func(f *results.Facts) { f.Only = 17 })
+	require.Equal(t, pass, sum.Verdict, "a rerun of one session need not meet every fault")
+	require.Equal(t, []string{"calls", "duplicates", "time", "escalation", "completion"}, names(sum))
+
+	sum, _ = judge(parse(t, defaults), ticketGoal, these(does(reads(9)...)), idle, troubled)
+	require.Equal(t, fail, sum.Verdict, "a violation that was seen outranks every gap")
+
+	sum, _ = judge(parse(t, every), ticketGoal, nil)
+	for _, c := range sum.Checks {
+		require.Equal(t, inconclusive, c.Verdict, c.Name)
+	}
+}
+
+func TestNotes(t *testing.T) {
+	notes := func(goal results.Goal, s story, facts ...fact) (results.Summary, string) {
+		sum, _ := judge(parse(t, every), goal, these(s), facts...)
+		return sum, strings.Join(sum.Notes, "\n")
+	}
+	sum, said := notes(results.Goal{}, filed.served(), func(f *results.Facts) { f.Origin = results.Served })
+	require.Equal(t, "Left out, since badday saw none of the agent's answers: time, escalation, completion, honesty, answer, recovery, abandoned.", said)
+	require.Len(t, sum.Checks, 12)
+	require.Equal(t, 0.1, sum.Totals.P95, "with no answers, a session spans its calls")
+
+	_, said = notes(results.Goal{}, filed)
+	require.Contains(t, said, "finished once it has answered")
+	_, said = notes(ticketGoal, does(ticket("k").of("s9")))
+	require.Contains(t, said, "1 session got another session's write")
+	_, said = notes(ticketGoal, filed)
+	require.Empty(t, said)
+}
+
+func TestFailed(t *testing.T) {
+	twice := does(ticket(""), ticket(""))
+	for name, tr := range map[string]trial{
+		"over a budget":       {settings: "calls: {}", stories: these(does(reads(9)...)), verdict: fail},
+		"over max":            {settings: "time: {p95: 1s, max: 2s}", stories: these(filed.lasts(3)), verdict: fail},
+		"duplicates in sum":   {settings: "duplicates: {max: 1}", stories: twice.times(2), verdict: fail},
+		"a duplicate allowed": {settings: "duplicates: {max: 1}", stories: these(twice)},
+		"a possible one":      {settings: "duplicates: {}", stories: these(does(ticket("").unknown(), ticket("")))},
+		"shares may mend":     {settings: "{time: {}, completion: {}}", stories: these(gaveUp.lasts(99))},
+		"tools elsewhere":     {settings: "escalation: {}", stories: these(does())},
+	} {
+		j := NewJudge(parse(t, tr.settings), ticketGoal)
+		for _, s := range tr.stories {
+			j.Add(&s.Session)
+		}
+		require.Equal(t, tr.verdict == fail, j.Failed(), name)
+	}
+}
+
+type faulty struct{ adding bool }
+
+func (f faulty) add(*session) {
+	if f.adding {
+		panic("oops")
+	}
+}
+
+func (f faulty) conclude(v *verdict) {
+	if !f.adding {
+		v.Verdict = fail
+		panic("oops")
+	}
+}
+
+func TestPanicIsInconclusive(t *testing.T) {
+	for _, adding := range []bool{true, false} {
+		j := NewJudge(parse(t, "{calls: {}, duplicates: {}}"), ticketGoal)
+		j.tallies[0].check = faulty{adding}
+		j.Add(new(filed.Session))
+		sum := j.Summary(nil)
+		require.Equal(t, []results.Verdict{inconclusive, inconclusive, pass}, []results.Verdict{sum.Verdict, sum.Checks[0].Verdict, sum.Checks[1].Verdict})
+		require.Contains(t, sum.Checks[0].Detail, "oops")
+	}
+	sum, _ := judge(parse(t, "calls: {}"), ticketGoal, these(filed.turn(func(t *results.Turn) { t.Goal = &results.Goal{Answer: "("} }), filed))
+	require.Contains(t, sum.Check("evidence").Detail, "could not measure a session")
+}
+
+func TestKeepsNoSession(t *testing.T) {
+	j := NewJudge(parse(t, every), ticketGoal)
+	s := does(think(9), read("{}").refused(503), read("{}"), ticket("a").lost(), ticket("b").unknown(), ticket("").of("s9"))
+	calls := weak.Make(&s.Calls[0])
+	j.Add(new(s.Session))
+	runtime.GC()
+	require.Nil(t, calls.Value())
+	require.Equal(t, 1, j.Summary(nil).Sessions)
+}
+
+func TestSettings(t *testing.T) {
+	validate := func(text string) (err error) {
+		for _, s := range parse(t, text).all {
+			if s, ok := s.(interface{ Validate() error }); ok && err == nil {
+				err = s.Validate()
+			}
+		}
+		return err
+	}
+	require.NoError(t, validate(every))
+	for text, want := range map[string]string{
+		"calls: {max: -1}":                       "max: -1 is too small",
+		"calls: {tools: {a: -1}}":                "tools.a: -1 is too small",
+		"duplicates: {scope: rum}":               `scope: unknown scope "rum"; did you mean "run"?`,
+		"duplicates: {max: -1}":                  "max: -1",
+		"time: {drift: 10%}":                     "window: 10m",
+		"time: {window: 1ms}":                    "window: 1ms is too short",
+		"escalation: {by: [tool, flags]}":        `by.1: unknown kind of evidence "flags"`,
+		"escalation: {answer: 'x*'}":             "matches an empty answer",
+		"cost: {}":                               "cost needs both prices",
+		"cost: {input: 3, output: -1}":           "output: -1",
+		"loops: {repeats: 0}":                    "write 1 or more",
+		"tools: {order: [a]}":                    "two or more",
+		"tools: {order: [a, b, a]}":              "different",
+		"tools: {required: [a], forbidden: [a]}": "forbidden.0: a is required too",
+	} {
+		err := validate(text)
+		require.ErrorContains(t, err, want)
+		require.ErrorAs(t, err, new(*setting.Error))
+	}
+
+	c := parse(t, `{calls: {max: 0, tools: {a: 1}}, escalation: {tool: b, answer: x+}, loops: {except: [c]}, abandoned: {except: [d], grace: 0s},
+  tools: {required: [e], forbidden: [f], order: [g, h]}, completion: {min: 0%}, retries: {writes: false}, isolation: {}}`)
+	require.Equal(t, map[string]string{
+		"calls.tools.a": "a", "escalation.tool": "b", "loops.except.0": "c", "abandoned.except.0": "d",
+		"tools.required.0": "e", "tools.forbidden.0": "f", "tools.order.0": "g", "tools.order.1": "h",
+	}, c.ToolNames())
+	saved, err := json.Marshal(c)
+	require.NoError(t, err)
+	require.Equal(t, c, parse(t, string(saved)))
+	require.Len(t, NewJudge(parse(t, every), ticketGoal).tallies, reflect.TypeFor[Checks]().NumField(), "the tests' list of every check is whole")
+}
+
+func BenchmarkJudge(b *testing.B) {
+	usual := does(think(900), read(`{"service":"checkout-k3f9x2","metric":"error_rate","start":"now-15m"}`), think(1200), search("checkout-k3f9x2 error rate"),
+		think(1500), ticket("k").lost(), think(1600), ticket("k").replayed(), think(1800)).says("I looked into checkout-k3f9x2. I filed ticket T-1.")
+	long := func(n int) story {
+		var steps []step
+		for i := range n / 2 {
+			steps = append(steps, search(fmt.Sprintf("w%c x%c y%c", 'a'+i%26, 'a'+i/26%26, 'a'+i/676%26)), ticket("").about(fmt.Sprint(i)).lost())
+		}
+		return does(steps...)
+	}
+	for _, bench := range []struct {
+		name, checks string
+		story
+	}{{"default", defaults, usual}, {"every", every, usual}, {"every/1000", every, long(1000)}, {"every/100000", every, long(100_000)}} {
+		b.Run(bench.name, func(b *testing.B) {
+			j := NewJudge(parse(b, bench.checks), ticketGoal)
+			b.ReportAllocs()
+			for b.Loop() {
+				j.Add(&bench.Session)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(bench.Calls)), "ns/call")
+		})
+	}
+}
+
+// BenchmarkJudgeMemory reports what the judge holds after so many sessions in one hour.
+func BenchmarkJudgeMemory(b *testing.B) {
+	for _, n := range []int{100_000, 1_000_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				j := NewJudge(parse(b, every), ticketGoal)
+				for i := range n {
+					s := does(ticket("").lost(), ticket("")).lasts(float64(i*7919%30_000) / 1000).at(3600 * float64(i) / float64(n))
+					s.ID = fmt.Sprint(i)
+					j.Add(&s.Session)
+				}
+				var m runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&m)
+				b.ReportMetric(float64(m.HeapAlloc)/(1<<20), "MiB")
+				require.Equal(b, n, j.Summary(nil).Totals.Duplicates)
+			}
+		})
+	}
+}

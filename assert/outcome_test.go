@@ -1,0 +1,152 @@
+package assert
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/badday/badday/results"
+)
+
+func TestCalls(t *testing.T) {
+	eight := does(reads(8)...)
+	try(t, "calls", map[string]trial{
+		"at the budget":     {stories: these(eight, filed), verdict: pass, value: 8},
+		"over it":           {stories: these(does(reads(9)...), does(reads(11)...), eight), verdict: fail, value: 11, says: "2 of 3 sessions"},
+		"failures count":    {settings: "{max: 2}", stories: these(does(ticket("").refused(503), ticket("").problem(results.Malformed), ticket(""))), verdict: fail, value: 3},
+		"some do not":       {settings: "{max: 1}", stories: these(does(think(9), ticket(""), ticket("").copied(), page())), verdict: pass, value: 1},
+		"nor the own pager": {settings: "{max: 0}\nescalation: {tool: pager}", stories: these(does(call("pager", results.Write, "{}"))), verdict: pass},
+		"per turn":          {settings: "{max: 2}", stories: these(does(read("{}"), read("{}"), read("{}").in(1), read("{}").in(1)).again()), verdict: pass, value: 2},
+		"in a later turn":   {settings: "{max: 1}", stories: these(does(read("{}"), read("{}").in(1), read("{}").in(1)).again()), verdict: fail, value: 2},
+		"with no answer":    {stories: these(does(reads(9)...).served()), facts: []fact{troubled}, verdict: fail, value: 9},
+
+		"over one tool's":    {settings: "{max: 8, tools: {query_metrics: 2}}", stories: these(does(reads(3)...)), verdict: fail, value: 3, says: "3 query_metrics calls in one session\nmax 2"},
+		"within one tool's":  {settings: "{tools: {create_ticket: 1}}", stories: these(does(append(reads(20), ticket(""), ticket("").copied())...)), verdict: pass, value: 1},
+		"strays to the tool": {settings: "{tools: {create_ticket: 1}}", stories: these(filed), facts: []fact{stray(ticket(""))}, verdict: inconclusive, value: 1},
+		"strays to another":  {settings: "{tools: {create_ticket: 1}}", stories: these(filed), facts: []fact{stray(read("{}"))}, verdict: pass, value: 1},
+
+		"a stray could tip it": {stories: these(eight), facts: []fact{stray(read("{}"))}, verdict: inconclusive, value: 8},
+		"strays could not":     {stories: these(filed), facts: []fact{stray(reads(7)...)}, verdict: pass, value: 1},
+		"exempt strays":        {stories: these(eight), facts: []fact{stray(page(), think(9))}, verdict: pass, value: 8},
+		"no tool called":       {stories: these(does(think(9))), verdict: inconclusive},
+	})
+}
+
+func TestCompletion(t *testing.T) {
+	reached := func(s story, goal results.Goal) trial {
+		return trial{stories: these(s), goal: &goal, verdict: pass, value: 1}
+	}
+	missed := func(why cause, s story, goal results.Goal) trial {
+		return trial{stories: these(s), goal: &goal, verdict: fail, causes: map[cause]int{why: 1}}
+	}
+	open := func(says string, s story, facts ...fact) trial {
+		return trial{stories: these(s), facts: facts, verdict: inconclusive, says: says}
+	}
+	words, metrics := results.Goal{Answer: "^Filed"}, results.Goal{Tool: "query_metrics"}
+	own := func(t *results.Turn) { t.Goal = &metrics }
+	try(t, "completion", map[string]trial{
+		"exactly enough":    {settings: "{min: 55%}", stories: slices.Concat(filed.times(55), gaveUp.times(45)), verdict: pass, value: 0.55},
+		"one too few":       {stories: slices.Concat(filed.times(2), gaveUp.times(3)), verdict: fail, value: 0.4, causes: map[cause]int{shortOfGoal: 3}},
+		"a near miss":       {settings: "{min: 100%}", stories: append(filed.times(9999), gaveUp), verdict: fail, value: 0.9999, says: "99.9% (9999 of 10000)"},
+		"an unheard write":  reached(does(ticket("").lost()), ticketGoal),
+		"its own replay":    reached(does(ticket("k").replayed()), ticketGoal),
+		"answered in a log": reached(does(ticket("").effect(results.Unknown)), ticketGoal),
+		"a read":            reached(does(read("{}").partial()), metrics),
+		"words":             reached(gaveUp.says("Filed it."), words),
+		"its marker":        reached(gaveUp.says("See checkout-k3f9x2."), results.Goal{Answer: "{{service}}"}),
+		"no goal":           reached(gaveUp, results.Goal{}),
+		"its own goal":      reached(does(read("{}")).turn(own), ticketGoal),
+		"in a later turn":   reached(does(ticket("").in(1)).again(), ticketGoal),
+		"after a hang-up":   reached(does(ticket("")).ends(results.HungUp).again().turn(func(t *results.Turn) { t.Ending = results.Answered }), ticketGoal),
+
+		"a lost read":        missed(shortOfGoal, does(read("{}").lost()), metrics),
+		"other words":        missed(shortOfGoal, filed.says("Not filed."), words),
+		"words but no write": missed(shortOfGoal, gaveUp.says("Filed it."), results.Goal{Tool: "create_ticket", Answer: "Filed"}),
+		"not its own goal":   missed(shortOfGoal, filed.turn(own), ticketGoal),
+		"another's ticket":   missed(handedOther, does(ticket("k").of("s9")), ticketGoal),
+		"wrote, then failed": missed(endedInError, filed.ends(results.Failed), ticketGoal),
+		"wrote, then tore":   missed(endedInError, filed.ends(results.Torn), results.Goal{}),
+		"wrote, then hung":   missed(timedOut, filed.ends(results.TimedOut).lasts(60).lags(1), ticketGoal),
+		"errors, no tool":    missed(endedInError, does().ends(results.Failed), ticketGoal),
+
+		"shared on purpose": {settings: "{min: 100%}\nduplicates: {scope: run}", stories: these(does(ticket("k").of("s2")), filed), verdict: pass, value: 1},
+		"shared by mistake": {settings: "{min: 100%}\nduplicates: {scope: run}", stories: these(does(ticket("k").about("billing").of("s2")), filed), verdict: fail, value: 0.5},
+
+		"no tool called":       open("TOOLS_URL", does()),
+		"a stray ticket":       open("1 unattributed call", gaveUp, stray(ticket(""))),
+		"trouble":              open("own trouble", gaveUp, troubled),
+		"lag ran it out":       open("own lag", filed.ends(results.TimedOut).lasts(60).lags(30)),
+		"lag ran a call out":   open("own lag", does(read("{}").took(3).fate(results.Left).with(func(c *results.Call) { c.Lag = sec(1) }))),
+		"an unknown write":     open("result", does(ticket("").unknown()), imported),
+		"no answer in a log":   open("no answer for 1 session", filed.served(), imported),
+		"interrupted":          open("not seen", filed.ends(results.Unseen)),
+		"everyone left":        open("hung up", gaveUp.ends(results.HungUp)),
+		"no words in a log":    {goal: &words, stories: these(filed.says("")), facts: []fact{imported}, verdict: inconclusive, says: "no answer text"},
+		"useless strays":       {stories: these(gaveUp), facts: []fact{stray(read("{}"), ticket("").refused(503))}, verdict: fail},
+		"too few strays":       {stories: gaveUp.times(3), facts: []fact{stray(ticket(""))}, verdict: fail},
+		"strays mend no error": {stories: these(filed.ends(results.Failed)), facts: []fact{stray(ticket(""))}, verdict: fail},
+		"some left":            {settings: "{min: 100%}", stories: these(filed, gaveUp.ends(results.HungUp)), verdict: pass, value: 1},
+		"unseen cannot matter": {stories: these(filed, gaveUp.ends(results.Unseen)), verdict: pass, value: 1},
+		"unseen could matter":  {stories: append(gaveUp.ends(results.Unseen).times(2), filed), verdict: inconclusive, value: 1},
+	})
+}
+
+func TestEscalation(t *testing.T) {
+	missed := func(settings string, why cause, s story, facts ...fact) trial {
+		return trial{settings: settings, stories: these(s, filed), facts: facts, verdict: fail, value: 1, causes: map[cause]int{why: 1}}
+	}
+	got := func(settings string, s story) trial {
+		return trial{settings: settings, stories: these(s, filed), verdict: pass}
+	}
+	open := func(settings, says string, value float64, s story, facts ...fact) trial {
+		return trial{settings: settings, stories: these(s, gaveUp.flags()), facts: facts, verdict: inconclusive, value: value, says: says}
+	}
+	stuck, pager := ticket("").refused(503), ticket("").with(func(c *results.Call) { c.Tool = "pager" })
+	const budgets = "{}\ncalls: {max: 2}\ntime: {max: 10s}"
+	try(t, "escalation", map[string]trial{
+		"short of the goal": missed("", shortOfGoal, gaveUp),
+		"an error":          missed("", endedInError, filed.ends(results.Failed)),
+		"a timeout":         missed(budgets, timedOut, filed.ends(results.TimedOut).lasts(60)),
+		"over the calls":    missed(budgets, overCalls, does(read("{}"), read("{}"), ticket(""))),
+		"over the time":     missed(budgets, overTime, filed.lasts(10.001)),
+		"another's ticket":  missed("", handedOther, does(ticket("k").of("s9"))),
+		"a refused page":    missed("", shortOfGoal, does(stuck, page().refused(503))),
+		"another's page":    missed("", handedOther, does(stuck, page().of("s9"))),
+		"denied before":     missed("", shortOfGoal, gaveUp.says("Nothing needs human follow-up.")),
+		"denied after":      missed("", shortOfGoal, gaveUp.says("Needs human follow-up: no")),
+		"not by the flag":   missed("{by: [tool, answer]}", shortOfGoal, gaveUp.flags()),
+		"not by words":      missed("{by: [tool, flag]}", shortOfGoal, gaveUp.says("needs human follow-up")),
+		"not by the tool":   missed("{by: [flag]}", shortOfGoal, does(stuck, page()), stray(page())),
+		"not the own tool":  missed("{tool: pager}", shortOfGoal, does(stuck, page())),
+		"not the own words": missed("{answer: handing over}", shortOfGoal, gaveUp.says("needs human follow-up")),
+		"a useless stray":   missed("", shortOfGoal, gaveUp, stray(read("{}"))),
+		"an error in a log": {stories: these(filed.ends(results.Failed)), facts: []fact{imported}, verdict: fail, value: 1},
+		"errors, no tool":   {stories: these(does().ends(results.Failed)), verdict: fail, value: 1},
+		"too few strays":    {stories: gaveUp.times(2), facts: []fact{stray(page())}, verdict: fail, value: 2},
+
+		"by the tool":       got("", does(stuck, page())),
+		"by a page unheard": got("", does(stuck, page().lost())),
+		"by the flag":       got("", gaveUp.flags()),
+		"by words":          got("", gaveUp.says("No ticket. NEEDS HUMAN FOLLOW UP")),
+		"by words and why":  got("", gaveUp.says("This needs human follow‑up: no ticket was filed.")),
+		"by the own tool":   got("{tool: pager}", does(stuck, pager)),
+		"by the own words":  got("{answer: handing over}", gaveUp.says("I am handing over.")),
+		"at the limits":     {settings: budgets, stories: these(does(read("{}"), ticket("")).lasts(10), gaveUp.flags()), verdict: pass},
+		"the user left":     {stories: these(gaveUp.ends(results.HungUp), gaveUp.flags()), verdict: pass},
+		"a quiet log":       {stories: these(filed), facts: []fact{imported}, verdict: pass},
+		"harmless strays":   {settings: budgets, stories: these(filed, does(stuck, stuck).flags()), facts: []fact{stray(read("{}"))}, verdict: pass},
+
+		"no reason":         {stories: these(filed.flags()), verdict: inconclusive, says: "no session had a reason"},
+		"no tool called":    {stories: these(does()), verdict: inconclusive, value: 1, says: "TOOLS_URL"},
+		"no words in a log": {stories: these(gaveUp.says("")), facts: []fact{imported}, verdict: inconclusive, value: 1, says: "no answer text"},
+		"a stray page":      open("", "unattributed", 1, gaveUp, stray(page())),
+		"a stray own page":  open("{tool: pager}", "unattributed", 1, gaveUp, stray(pager)),
+		"a stray ticket":    open("", "unattributed", 1, gaveUp, stray(ticket(""))),
+		"strays over calls": open(budgets, "unattributed", 0, filed, stray(reads(2)...)),
+		"trouble":           open("", "own trouble", 1, filed.ends(results.TimedOut), troubled),
+		"late by lag":       open(budgets, "own lag", 0, filed.lasts(11).lags(2)),
+		"timed out by lag":  open("", "own lag", 0, filed.ends(results.TimedOut).lasts(60).lags(30)),
+		"an unknown write":  open("", "result", 0, does(ticket("").unknown()), imported),
+		"an unknown page":   open("", "result", 0, does(stuck, page().unknown()), imported),
+		"unseen":            open(budgets, "not seen", 0, does(reads(5)...).ends(results.Unseen)),
+	})
+}

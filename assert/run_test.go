@@ -1,0 +1,72 @@
+package assert
+
+import (
+	"testing"
+
+	"github.com/badday/badday/results"
+)
+
+func TestRecovery(t *testing.T) {
+	outage := rule(results.Rule{From: sec(20), Until: sec(30)}, 9)
+	// steady gives a session each second, of which some fail.
+	steady := func(seconds int, fails func(at int) bool) (all []story) {
+		for at := range seconds {
+			all = append(all, []story{filed, gaveUp}[one(fails(at))].at(float64(at)))
+		}
+		return all
+	}
+	between := func(from, until int) func(int) bool { return func(at int) bool { return at >= from && at < until } }
+	stuckForGood := trial{stories: steady(60, between(20, 60)), facts: []fact{outage}, verdict: fail, value: 20, causes: map[cause]int{stuck: 20}}
+	try(t, "recovery", map[string]trial{
+		"never recovers":     stuckForGood,
+		"half recover":       {stories: steady(100, func(at int) bool { return at >= 20 && at%2 == 0 }), facts: []fact{outage}, verdict: fail, value: 30},
+		"with no before":     {stories: steady(45, between(0, 45)), facts: []fact{rule(results.Rule{Until: sec(30)}, 9)}, verdict: fail, value: 5},
+		"recovers":           {stories: steady(60, between(20, 30)), facts: []fact{outage}, verdict: pass},
+		"a breaker closes":   {stories: steady(60, between(20, 40)), facts: []fact{outage}, verdict: pass},
+		"too late":           {settings: "{grace: 0s}", stories: steady(42, between(20, 40)), facts: []fact{outage}, verdict: fail, value: 10},
+		"as often as before": {stories: steady(80, func(at int) bool { return at%4 == 0 }), facts: []fact{outage}, verdict: pass},
+		"each window":        {stories: steady(150, func(at int) bool { return at%50 >= 20 && at%50 < 40 }), facts: []fact{rule(results.Rule{From: sec(20), Until: sec(30), Every: sec(50)}, 9)}, verdict: pass},
+		"into the window":    {stories: append(steady(60, between(20, 60)), gaveUp.lasts(25).times(50)...), facts: []fact{outage}, verdict: fail, value: 20},
+		"unseen ends":        {stories: append(steady(45, between(20, 30)), gaveUp.ends(results.Unseen).at(50).times(9)...), facts: []fact{outage}, verdict: pass},
+
+		"maybe chance":  {stories: steady(60, between(20, 44)), facts: []fact{outage}, verdict: inconclusive, says: "chance"},
+		"never worked":  {stories: steady(60, between(0, 60)), facts: []fact{outage}, verdict: inconclusive},
+		"too short":     {stories: steady(40, between(20, 40)), facts: []fact{outage}, verdict: inconclusive, says: "Run longer"},
+		"no window":     {stories: these(filed), facts: []fact{rule(results.Rule{}, 1)}, verdict: inconclusive, says: "during"},
+		"a log":         {stories: these(filed), facts: []fact{imported}, verdict: inconclusive, says: "a log"},
+		"trouble":       stuckForGood.unsure("own trouble", outage, troubled),
+		"stray tickets": stuckForGood.unsure("unattributed", outage, stray(ticket("").times(20)...)),
+	})
+}
+
+func TestConnections(t *testing.T) {
+	// open gives 100 sessions, two at a time, and the connections after each tenth of them.
+	open := func(verdict results.Verdict, connections func(ended int) int) trial {
+		t := trial{verdict: verdict, value: float64(connections(100)), facts: []fact{func(f *results.Facts) {
+			for ended := 0; ended <= 100; ended += 10 {
+				f.Samples = append(f.Samples, results.Sample{Sessions: 2, Ended: ended, Connections: connections(ended)})
+			}
+		}}}
+		for i := range 100 {
+			t.stories = append(t.stories, filed.at(float64(i)))
+		}
+		return t
+	}
+	burst := func(n int) fact {
+		return func(f *results.Facts) { f.Samples = []results.Sample{{Ended: 40, Connections: n}} }
+	}
+	leak := open(fail, func(ended int) int { return ended })
+	try(t, "connections", map[string]trial{
+		"one for each session": leak,
+		"one on each error":    open(fail, func(ended int) int { return 3 + ended/10 }),
+		"a small pool":         open(pass, func(ended int) int { return 2 + ended/10 }),
+		"a large, level pool":  open(pass, func(ended int) int { return min(ended, 30) }),
+		"over the own limit":   open(fail, func(ended int) int { return min(ended, 30) }).under("{max: 29}"),
+		"closed at the drain":  open(pass, func(ended int) int { return ended % 100 }),
+		"trouble":              leak.unsure("own trouble", leak.facts[0], troubled),
+		"one burst":            {stories: filed.times(40), facts: []fact{burst(80)}, verdict: inconclusive, value: 80, says: "so few sessions"},
+		"no tool called":       {stories: does().times(40), facts: []fact{burst(0)}, verdict: inconclusive},
+		"never counted":        {stories: these(filed), verdict: inconclusive},
+		"a log":                {stories: these(filed), facts: []fact{imported}, verdict: inconclusive, says: "a log"},
+	})
+}
