@@ -150,7 +150,7 @@ func TestLoops(t *testing.T) {
 			var s spy
 			err := try(t, tt.loops.Guard(s.tool), tt.calls...)
 			require.Len(t, s.calls, tt.sent)
-			require.Equal(t, tt.sent < len(tt.calls), errors.Is(err, guard.ErrBlocked))
+			require.Equal(t, tt.sent < len(tt.calls), errors.Is(err, guard.ErrBlocked) || errors.Is(err, guard.ErrNoReason))
 		})
 	}
 }

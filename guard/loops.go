@@ -3,8 +3,13 @@ package guard
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 )
+
+// ErrNoReason marks a repeat that was not sent for want of a reason. Unlike
+// [ErrBlocked], it invites the model to ask again.
+var ErrNoReason = errors.New(`this was already asked. Try again with a "reason" argument that says what you expect to change`)
 
 // Loops stops a model that keeps asking for one thing. Calls are near-identical
 // when their tool and [Call.Identity] agree, whatever came between them.
@@ -30,7 +35,7 @@ func (l Loops) Guard(next Tool) Tool {
 		case n >= limit:
 			return blocked("%s was already asked this %d times. Do not repeat it; go on with what you have", c.Tool, n)
 		case n > 0 && l.NeedReason && reason == "":
-			return blocked(`%s was already asked this. To ask again, say what you expect to change in a "reason" argument`, c.Tool)
+			return ErrNoReason
 		}
 		sent[intent]++
 		return nil

@@ -14,6 +14,11 @@ const (
 	maxTurns     = 20 // as frameworks have it
 )
 
+var (
+	errNoMessage  = errors.New("the model's reply holds no message")
+	errNoSuchTool = errors.New("no such tool")
+)
+
 type message struct {
 	Role       string     `json:"role"`
 	Content    string     `json:"content"`
@@ -49,7 +54,13 @@ func (l *loop) run(ctx context.Context) (string, error) {
 		}
 		l.messages = append(l.messages, reply)
 		for _, call := range reply.ToolCalls {
-			l.messages = append(l.messages, message{Role: "tool", ToolCallID: call.ID, Content: l.use(ctx, call)})
+			result, err := l.tools(ctx, call.parse())
+			if errors.Is(err, errNoSuchTool) {
+				return "", err
+			} else if err != nil {
+				result = "Error: " + err.Error()
+			}
+			l.messages = append(l.messages, message{Role: "tool", ToolCallID: call.ID, Content: result})
 		}
 	}
 	return "", fmt.Errorf("no answer after %d turns", maxTurns)
@@ -67,17 +78,10 @@ func (l *loop) ask(ctx context.Context) (message, error) {
 	return reply.Choices[0].Message, nil
 }
 
-var errNoMessage = errors.New("the model's reply holds no message")
-
-// use gives a call's result, or its error, for the model to read.
-func (l *loop) use(ctx context.Context, call toolCall) string {
-	t, _ := findTool(call.Function.Name)
-	t.name = call.Function.Name
+func (c toolCall) parse() guard.Call {
+	t, _ := findTool(c.Function.Name)
+	t.name = c.Function.Name
 	var args map[string]any
-	_ = json.Unmarshal([]byte(call.Function.Arguments), &args) // broken arguments become none
-	result, err := l.tools(ctx, t.call(args))
-	if err != nil {
-		return "Error: " + err.Error()
-	}
-	return result
+	_ = json.Unmarshal([]byte(c.Function.Arguments), &args) // broken arguments become none
+	return t.call(args)
 }

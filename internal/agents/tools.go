@@ -79,7 +79,7 @@ func (cfg Config) request(ctx context.Context, c guard.Call) (*http.Request, err
 	if c.Tool != model {
 		t, ok := findTool(c.Tool)
 		if !ok {
-			return nil, fmt.Errorf("unknown tool %q", c.Tool)
+			return nil, fmt.Errorf("%w: %q", errNoSuchTool, c.Tool)
 		}
 		target = strings.TrimSuffix(cfg.ToolsURL, "/") + t.path
 		if !t.write {
