@@ -16,22 +16,13 @@ import (
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/limits"
-	"github.com/badday/badday/results"
 	"github.com/badday/badday/setting"
 )
 
-// Forward sends a call to a real service exactly once, and gives its reply: JSON
-// as a Body, anything else as a Stream. For the model, target is the base URL
-// of its API; for a tool it is the whole URL. The call's query is added to it.
-// Credentials pass through, and are added to s.
+// Forward sends a call to target exactly once, with the call's own query added,
+// and gives the reply: JSON as a Body, anything else as a Stream. Credentials
+// pass through, and are added to s.
 func Forward(ctx context.Context, target *url.URL, req *exchange.Request, s *setting.Secrets) exchange.Reply {
-	if req.Tool == results.Model {
-		path := strings.TrimPrefix(req.HTTP.URL.Path, "/v1")
-		if strings.Trim(target.Path, "/") == "" { // as Anthropic's base URL is written
-			path = "/v1" + path
-		}
-		target = target.JoinPath(path)
-	}
 	r, _ := send(ctx, outgoing(req.HTTP, target), req.Body, s)
 	return r
 }

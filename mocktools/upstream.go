@@ -70,7 +70,11 @@ func ModelUpstream(spec Spec, s *setting.Secrets) (exchange.Tool, error) {
 		with := *req
 		with.HTTP = req.HTTP.Clone(ctx)
 		maps.Copy(with.HTTP.Header, u.header)
-		return Forward(ctx, u.url, &with, s)
+		path := strings.TrimPrefix(req.HTTP.URL.Path, "/v1")
+		if strings.Trim(u.url.Path, "/") == "" { // as Anthropic's base URL is written
+			path = "/v1" + path
+		}
+		return Forward(ctx, u.url.JoinPath(path), &with, s)
 	}, nil
 }
 

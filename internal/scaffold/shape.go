@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -157,6 +158,9 @@ func (s *shape) schema() object {
 	return out
 }
 
+// misleading matches the fields that would say that a call failed, or that more pages follow.
+var misleading = regexp.MustCompile(`(?i)^(errors?|warnings|partial|next.*|.*cursor)$`)
+
 // sample gives a value for a reply. The outermost list has two items, so that a
 // partial reply still has one.
 func (s *shape) sample(name string, items int) any {
@@ -164,7 +168,7 @@ func (s *shape) sample(name string, items int) any {
 	case s.kind == "object":
 		fields := object{}
 		for name, p := range s.properties {
-			if value := p.sample(name, items); value != nil {
+			if value := p.sample(name, items); value != nil && !misleading.MatchString(name) {
 				fields[name] = value
 			}
 		}
@@ -177,12 +181,14 @@ func (s *shape) sample(name string, items int) any {
 			}
 		}
 		return list
+	case s.kind == "boolean":
+		return name == "ok" || name == "success"
 	case s.example != nil:
 		return s.example
 	case s.enum != nil:
 		return s.enum[0]
 	case s.kind != "string":
-		return object{"integer": 1, "number": 1.5, "boolean": false}[s.kind]
+		return object{"integer": 1, "number": 1.5}[s.kind]
 	}
 	return cmp.Or(object{
 		"date-time": "{{now}}", "date": "2026-03-14", "uuid": "00000000-0000-4000-8000-000000000001",

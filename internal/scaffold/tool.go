@@ -31,6 +31,9 @@ func (t *Tool) describe(args, reply *shape) {
 	if t.Spec.Role == results.Read {
 		return
 	}
+	if t.Name == "escalate" {
+		t.Spec.Role = results.Escalation
+	}
 	for _, name := range names {
 		switch p := args.properties[name]; {
 		case p.readOnly:
@@ -67,7 +70,7 @@ func placeID(sample any, reply, args *shape) bool {
 	fields, _ := sample.(object)
 	names := slices.Sorted(maps.Keys(fields))
 	candidates := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !idName.MatchString(name) || args.properties[name] != nil })
-	for _, name := range slices.Concat([]string{"id", "key", "uuid"}, candidates) {
+	for _, name := range slices.Concat([]string{"id", "key"}, candidates) {
 		switch p := reply.properties[name]; {
 		case p == nil || fields[name] == nil:
 		case p.kind == "integer" || p.kind == "number":
