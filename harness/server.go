@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/internal/model"
 	"github.com/badday/badday/results"
@@ -73,11 +74,12 @@ func (s *server) serve() error {
 	}
 	endpoints := model.New(model.Options{Seed: stage.scenario.Seed, Plan: stage.scenario.Model, Upstream: upstream})
 	for _, tool := range stage.tools.Tools() {
-		endpoints = append(endpoints, tool)
+		endpoints = append([]exchange.Endpoint{tool}, endpoints...)
 	}
 	for _, endpoint := range endpoints {
 		for _, route := range endpoint.Routes() {
-			if err := s.route(route, func(v *visit, r *http.Request) { stage.answer(v, r, endpoint) }); err != nil {
+			err := s.route(route, func(v *visit, r *http.Request) { stage.answer(v, r, endpoint) })
+			if err != nil && route != "POST /messages" { // the model's spare path gives way to a tool
 				return err
 			}
 		}

@@ -61,7 +61,10 @@ func Start(ctx context.Context, sc *scenarios.Scenario, o Options) (_ *Stage, er
 		return nil, err
 	}
 	s := &Stage{scenario: sc, options: o, secrets: sc.Secrets(), clock: newClock(), closed: make(chan struct{})}
-	if s.tools, err = sc.Toolset(s.secrets); err != nil {
+	if s.tools, err = sc.Toolset(s.secrets); err == nil {
+		err = s.tools.Ready()
+	}
+	if err != nil {
 		return nil, sc.Locate(err)
 	}
 	s.injector = inject.New(sc.Faults, sc.Seed, scenarios.Roles(s.tools))

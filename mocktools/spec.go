@@ -176,7 +176,7 @@ type Router struct{ mux *http.ServeMux }
 // NewRouter gives a Router that holds the paths that badday itself serves.
 func NewRouter() Router {
 	r := Router{http.NewServeMux()}
-	for _, route := range []string{"/mcp", "GET /metrics", "POST /v1/chat/completions", "POST /v1/responses", "POST /v1/messages"} {
+	for _, route := range []string{"/mcp", "POST /mcp", "GET /metrics", "POST /v1/chat/completions", "POST /v1/responses", "POST /v1/messages"} {
 		r.mux.Handle(route, http.NotFoundHandler())
 	}
 	return r

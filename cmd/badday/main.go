@@ -35,6 +35,7 @@ Exit codes: 0 pass, 1 fail, 2 could not run, 3 inconclusive.`,
 	})
 	root.AddCommand(
 		checkCommand(),
+		initCommand(),
 		mcpCommand(),
 		runCommand(),
 		schemaCommand(),
