@@ -44,6 +44,7 @@ type Stage struct {
 	// load ends when no more sessions should start, with the reason as its
 	// cause; life ends when the tools stop.
 	load, life context.Context
+	caller     context.Context // as given to Start
 	halt       context.CancelCauseFunc
 	stop       context.CancelFunc
 	closed     chan struct{} // and their last calls are logged
@@ -60,7 +61,7 @@ func Start(ctx context.Context, sc *scenarios.Scenario, o Options) (_ *Stage, er
 	if err := sc.Verify(); err != nil {
 		return nil, err
 	}
-	s := &Stage{scenario: sc, options: o, secrets: sc.Secrets(), clock: newClock(), closed: make(chan struct{})}
+	s := &Stage{caller: ctx, scenario: sc, options: o, secrets: sc.Secrets(), clock: newClock(), closed: make(chan struct{})}
 	if s.tools, err = sc.Toolset(s.secrets); err == nil {
 		err = s.tools.Ready()
 	}
@@ -74,6 +75,7 @@ func Start(ctx context.Context, sc *scenarios.Scenario, o Options) (_ *Stage, er
 	s.life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := s.open(); err != nil {
 		s.halt(err)
+		s.stopWork()
 		s.shutDown()
 		s.discardLog()
 		return nil, errors.New(string(s.secrets.Redact([]byte(sc.Locate(err).Error()))))
@@ -208,9 +210,12 @@ func (s *Stage) Close() (*report.Report, error) {
 	s.sample()
 	s.leavePeers()
 	s.halt(nil)
+	s.stopWork()
+	end := s.clock.now()
+	s.log.awaitScrape(s.caller)
 	s.shutDown()
 	s.sessions.sweep(0)
-	s.log.add(results.Event{End: &results.End{Time: s.clock.now(), Stopped: stopped}})
+	s.log.add(results.Event{End: &results.End{Time: end, Stopped: stopped}})
 	if err := s.log.close(); err != nil {
 		return nil, err
 	}
@@ -252,12 +257,15 @@ func (s *Stage) awaitQuiet() (stopped string) {
 	return "the run was interrupted; run it again to its end"
 }
 
-// shutDown stops the agent first, so that it meets no failure of ours.
-func (s *Stage) shutDown() {
+// stopWork stops the agent first, so that it meets no failure of ours.
+func (s *Stage) stopWork() {
 	if s.agent != nil {
 		s.agent.stop()
 	}
 	s.stop()
+}
+
+func (s *Stage) shutDown() {
 	if s.server != nil {
 		s.server.close()
 	}

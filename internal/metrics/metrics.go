@@ -64,7 +64,7 @@ func (m *Metrics) Event(e *results.Event) {
 		m.started.Inc()
 	case e.Turn != nil && e.Turn.Ending != results.Unseen:
 		m.strike(e.Turn.Faults)
-	case e.Call != nil && (e.Call.Fate != results.Held || e.Call.Took > 0):
+	case e.Call != nil && !pending(e.Call):
 		m.call(m.version(""), e.Call)
 		if e.Session == "" && e.Call.ToTool() {
 			m.unattributed.Inc()
@@ -75,7 +75,7 @@ func (m *Metrics) Event(e *results.Event) {
 	}
 }
 
-// Session counts a judged session, and its calls unless Event has had them.
+// Session counts a judged session, and those of its calls that Event did not.
 func (m *Metrics) Session(s *results.Session) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -83,11 +83,16 @@ func (m *Metrics) Session(s *results.Session) {
 	v.session(&s.Score)
 	if !m.live {
 		m.started.Inc()
-		for i := range s.Calls {
-			m.call(v, &s.Calls[i])
+	}
+	for i := range s.Calls {
+		if c := &s.Calls[i]; !m.live || pending(c) {
+			m.call(v, c)
 		}
 	}
 }
+
+// pending reports whether a call is on record with no end, which may never come.
+func pending(c *results.Call) bool { return c.Fate == results.Held && c.Took == 0 }
 
 func (m *Metrics) call(v *version, c *results.Call) {
 	m.strike(c.Faults)

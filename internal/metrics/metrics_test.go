@@ -53,8 +53,11 @@ func TestARunCountsEachCallOnce(t *testing.T) {
 	}
 	m.Event(&results.Event{Call: &results.Call{Tool: "made_up", Problem: results.UnknownTool, Status: 404}})
 	m.Event(&results.Event{Sample: &results.Sample{Sessions: 7}})
+	s.Calls = append(s.Calls, results.Call{ID: 5, Tool: "never_answered", Fate: results.Held})
+	m.Event(&results.Event{Session: "a", Call: &s.Calls[4]})
 	m.Session(s)
 	scrape(t, m,
+		`badday_tool_calls_total{outcome="lost",tool="never_answered",version=""} 1`,
 		`badday_sessions_started_total 1`,
 		`badday_sessions_in_flight 7`,
 		`badday_unattributed_calls_total 1`,

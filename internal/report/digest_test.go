@@ -67,6 +67,9 @@ func TestLongSessionKeepsItsEvidence(t *testing.T) {
 	told := failed(s).Digest.worst[0]
 	require.Len(t, told.Steps, headSteps+2+tailSteps)
 
+	from, to := told.Session.Span()
+	require.Equal(t, []time.Time{morning, morning.Add(8000 * ms)}, []time.Time{from, to}, "a rerun starts from it")
+
 	steps := 0
 	for _, st := range told.Steps {
 		steps += 1 + st.Skipped

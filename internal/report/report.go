@@ -24,7 +24,7 @@ type Report struct {
 	Dir      string // where Save writes
 
 	// Show and Rerun give the commands that print and repeat a session, of which
-	// they get only the ID, Start and Score. Either may be nil, or give "".
+	// they get the ID, Start, Span and Score. Either may be nil, or give "".
 	Show, Rerun func(*results.Session) string
 
 	Extra map[string]any // more keys for summary.json

@@ -14,7 +14,7 @@ import (
 
 // A story is a session put into words, for the terminal and the page alike.
 type story struct {
-	Session results.Session // without its turns and calls
+	Session results.Session // with no calls, and one empty turn that keeps its Span
 	Name    string
 	Span    time.Duration // from the first step to the end of the last
 	Steps   []step
@@ -57,7 +57,8 @@ func tell(s *results.Session, abridged bool) *story {
 	if s.N > 0 && s.Marker != "" {
 		t.Name = fmt.Sprintf("%d (%s)", s.N, clip(s.Marker, nameBytes))
 	}
-	t.Session.Score.Offences = nil
+	from, to := s.Span()
+	t.Session.Turns, t.Session.Score.Offences = []results.Turn{{Start: from, Took: to.Sub(from)}}, nil
 	seen := map[string]int{}
 	for _, o := range s.Score.Offences {
 		if seen[o.Check]++; !abridged || seen[o.Check] <= mostOffences {
