@@ -68,6 +68,7 @@ func (k *contextSize) conclude(v *verdict) {
 	}
 	v.Value, v.Limit = float64(largest), float64(k.max)
 	v.Measured, v.Rule = count(largest, "token")+" in one prompt", fmt.Sprint("max ", k.max)
+	v.excuseStrays(v.tally.firm, v.Strays.ByTool[results.Model]*one(len(v.Causes) == 1 && v.tally.causes[swelling] > 0))
 	v.failStrays(largePrompt, func(c *results.Call) bool { return c.Usage != nil && c.Usage.Input > k.max })
 	v.failStrays(repeatedTools, func(c *results.Call) bool { return c.Usage != nil && c.Usage.RepeatedTools > 0 })
 	v.clean("at most %s, and nothing piled up", v.Measured)

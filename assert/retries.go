@@ -192,4 +192,6 @@ func (k *retries) conclude(v *verdict) {
 		v.doubt(k.failures == 0, "no call failed", "Add a fault that fails calls, such as {kind: error, status: 429, retry_after: 2s}.")
 	}
 	v.doubtStrays(true, v.allStrays())
+	// A call between two attempts, above all to the model, may show that the second was no blind retry.
+	v.excuseStrays(v.tally.firm, v.allStrays()*one(v.tally.causes[tooSoon] == 0))
 }
