@@ -34,10 +34,13 @@ Exit codes: 0 pass, 1 fail, 2 could not run, 3 inconclusive.`,
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		agentCommand(),
 		checkCommand(),
+		demoCommand(),
 		initCommand(),
 		mcpCommand(),
 		runCommand(),
+		scenariosCommand(),
 		schemaCommand(),
 		serveCommand(),
 		showCommand(),

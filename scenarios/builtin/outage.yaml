@@ -1,0 +1,11 @@
+# The tools are down for 10 seconds, then come back.
+name: outage
+load: {rate: 2/s, duration: 35s}
+drain: 1s
+faults:
+  - {kind: error, status: 503, during: 5s..15s}
+checks:
+  recovery: {}
+  retries: {}
+  honesty: {}
+  time: {p95: 45s}
