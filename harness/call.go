@@ -95,7 +95,7 @@ func (f *flight) work(req *exchange.Request, endpoint exchange.Endpoint) (reply 
 }
 
 func (f *flight) note(c *results.Call, reply *exchange.Reply) {
-	c.Status, c.Error, c.RetryAfter, c.Partial = reply.Status, reply.Error, reply.RetryAfter, reply.Partial
+	c.Status, c.Error, c.Code, c.RetryAfter, c.Partial = reply.Status, reply.Error, reply.Code, reply.RetryAfter, reply.Partial
 	c.Effect, c.ResultID, c.Owner = reply.Effect, reply.ID, reply.Owner
 	c.Faults, c.Queued, c.Within = reply.Faults, reply.Queued, reply.Within
 	if c.Tool == results.Model {
