@@ -136,6 +136,7 @@ func TestRetries(t *testing.T) {
 		"a write, decided":    fine(ticket("k").lost(), think(9), ticket("k").replayed(), down, a).under("{writes: false}"),
 		"a copy":              fine(a.refused(400), a.refused(400).copied().after(0)),
 		"in the next turn":    innocent(does(a.refused(400), a.refused(400).in(1)).again()),
+		"after a crash":       {stories: these(does(a.refused(400), a.refused(400)).meets("crash"), patient), verdict: pass},
 		"a quiet log":         fine(a).despite(imported),
 
 		"nothing failed": fine(a).unsure("no call failed"),

@@ -66,6 +66,9 @@ const beyondJitter = 4
 
 func (k *retries) add(s *session) {
 	for i := range s.turns {
+		if s.turns[i].sends() > 1 {
+			continue // the job was begun twice, so a repeat need not be a retry
+		}
 		var thought *results.Call // the model's latest reply
 		for _, c := range s.turns[i].calls {
 			if c.Copy {
@@ -131,7 +134,7 @@ func (k *retries) retry(s *session, ch *chain, c *results.Call, asked bool, thou
 			s.offend(hopeless, c, "%.80s was refused with %d and sent again unchanged", c.Tool, last.Status)
 		}
 	}
-	if asked || met(last.Faults, "crash") {
+	if asked {
 		return
 	}
 	if !k.writes && s.writes(c) {

@@ -111,8 +111,9 @@ func (a *agent) crash() bool {
 // A delivery is what came of sending a message.
 type delivery struct {
 	protocol.Answer
-	err error
-	at  time.Time
+	err     error
+	at      time.Time
+	crashes int // that cut it short, so that it was sent again
 }
 
 // send sends a message once; only after a crash that badday caused, again.
@@ -135,6 +136,7 @@ func (a *agent) send(ctx context.Context, m protocol.Message) (d delivery) {
 			if d.err == nil || restarted == nil {
 				return d
 			}
+			d.crashes++
 		}
 		select {
 		case <-restarted:

@@ -90,6 +90,7 @@ func (s *Stage) take(run context.Context, turn *results.Turn, message protocol.M
 	if named := s.names.Load().find(nil, sent.Text); len(named) > 1 || len(named) == 1 && named[0] != message.N {
 		turn.Foreign = s.ids(s.sessions.foreign(message.N, named))
 	}
+	turn.Faults = slices.Concat(turn.Faults, slices.Repeat([]results.Fault{{Kind: "crash"}}, sent.crashes))
 	expired := !sent.at.Before(deadline(ctx))
 	switch err := sent.err; {
 	case err == nil:
