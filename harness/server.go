@@ -164,6 +164,10 @@ func (v *visit) read(r *http.Request) (err error) {
 // unknown answers a path that is no tool's. It is a call only if it belongs to
 // a session, since browsers and health probes come by too.
 func (s *Stage) unknown(v *visit, r *http.Request) {
+	if tool := s.tools.Overlapping(r); tool != nil {
+		s.answer(v, r, tool)
+		return
+	}
 	var routes []string
 	for _, tool := range s.tools.Tools() {
 		routes = append(routes, tool.Routes()...)

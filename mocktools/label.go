@@ -41,15 +41,22 @@ func (t *Tool) identity(args gjson.Result, marker string) string {
 		parts = append(parts, normalise(args.Get(path), marker))
 	}
 	if t.spec.Identity == nil {
-		args.ForEach(func(name, value gjson.Result) bool {
-			if !blank(value) && Identifies(name.Str) && !slices.Contains(t.spec.Key, name.Str) && !t.isCredential(name.Str) {
-				parts = append(parts, name.Str+"="+normalise(value, marker))
-			}
-			return true
-		})
+		parts = t.appendIdentifying(nil, "", args, marker)
 		slices.Sort(parts)
 	}
 	return strings.Join(parts, "|")
+}
+
+func (t *Tool) appendIdentifying(parts []string, prefix string, fields gjson.Result, marker string) []string {
+	for name, value := range fields.ForEach {
+		switch path := prefix + name.Str; {
+		case value.IsObject():
+			parts = t.appendIdentifying(parts, path+".", value, marker)
+		case !blank(value) && Identifies(name.Str) && !slices.Contains(t.spec.Key, path) && !t.isCredential(name.Str):
+			parts = append(parts, path+"="+normalise(value, marker))
+		}
+	}
+	return parts
 }
 
 // Identifies reports whether an argument of this name can say which thing a

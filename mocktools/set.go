@@ -21,6 +21,7 @@ type Set struct {
 	Options
 	tools   []*Tool
 	byName  map[string]*Tool
+	router  *Router
 	tickets ticketIndex
 }
 
@@ -51,27 +52,6 @@ func build(specs map[string]Spec, o Options) (*Set, error) {
 		}
 	}
 	return s, s.route(specs)
-}
-
-// route checks that every route can be served. A tool that the
-// scenario does not name gives way to one that it does.
-func (s *Set) route(specs map[string]Spec) error {
-	router := NewRouter()
-	for _, name := range names(specs) {
-		if t := s.byName[name]; t != nil {
-			for _, route := range t.spec.Route {
-				if err := router.Add(route); err != nil {
-					return &setting.Error{Field: name + ".route", Err: err}
-				}
-			}
-		}
-	}
-	for _, t := range s.tools {
-		if _, named := specs[t.Name]; !named {
-			t.spec.Route = slices.DeleteFunc(t.spec.Route, func(route string) bool { return router.Add(route) != nil })
-		}
-	}
-	return nil
 }
 
 // below puts a tool's name before the field of its error.

@@ -3,7 +3,6 @@ package mocktools
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -69,11 +68,15 @@ func (c caller) do(line, body string) (r result) {
 	in := httptest.NewRequest(method, target, strings.NewReader(body))
 	in.Header = c.header.Clone()
 	mux := http.NewServeMux()
+	mux.HandleFunc("/", func(_ http.ResponseWriter, in *http.Request) {
+		if tool := c.Overlapping(in); tool != nil {
+			r = c.serve(tool, tool.Decode(in, []byte(body)))
+		}
+	})
 	for _, tool := range c.Tools() {
 		for _, route := range tool.Routes() {
 			mux.HandleFunc(route, func(_ http.ResponseWriter, in *http.Request) {
-				body, _ := io.ReadAll(in.Body)
-				r = c.serve(tool, tool.Decode(in, body))
+				r = c.serve(tool, tool.Decode(in, []byte(body)))
 			})
 		}
 	}

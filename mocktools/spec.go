@@ -6,7 +6,6 @@ package mocktools
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"net/http"
 	"regexp"
@@ -167,49 +166,6 @@ func (s Spec) checkUpstream() error {
 		}
 	}
 	return setting.OneOf("via", "protocol", cmp.Or(s.Via, "http"), []string{"http", "mcp"})
-}
-
-// A Router finds the routes that cannot be served together. The zero value is
-// not usable; see NewRouter.
-type Router struct{ mux *http.ServeMux }
-
-// NewRouter gives a Router that holds the paths that badday itself serves.
-func NewRouter() Router {
-	r := Router{http.NewServeMux()}
-	for _, route := range []string{"/mcp", "POST /mcp", "GET /metrics", "POST /v1/chat/completions", "POST /v1/responses", "POST /v1/messages"} {
-		r.mux.Handle(route, http.NotFoundHandler())
-	}
-	return r
-}
-
-// Add takes a route, unless it is malformed or clashes with one before it.
-func (r Router) Add(route string) (err error) {
-	method, path, _ := strings.Cut(route, " ")
-	if !slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, method) || !strings.HasPrefix(path, "/") || strings.Contains(path, "?") {
-		return fmt.Errorf("%q is not a route; write a method and a path with no query, like POST /orders/{id}/refund", route)
-	}
-	if strings.HasPrefix(path, "/s/") {
-		return fmt.Errorf("%q starts with /s/, which names a session; choose another path", route)
-	}
-	defer func() { // ServeMux has no other way to say so
-		if problem := recover(); problem != nil {
-			why := fmt.Sprint(problem)
-			if _, reason, clash := strings.Cut(why, ":\n"); clash {
-				why, _, _ = strings.Cut(reason, "\n")
-			}
-			err = fmt.Errorf("%q cannot be served (%s); choose another path", route, strings.TrimSuffix(why, "."))
-		}
-	}()
-	r.mux.Handle(pattern(route), http.NotFoundHandler())
-	return nil
-}
-
-// pattern gives a route for ServeMux, where a last slash would match all below it.
-func pattern(route string) string {
-	if strings.HasSuffix(route, "/") {
-		return route + "{$}"
-	}
-	return route
 }
 
 func names[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -29,6 +29,7 @@ type Tool struct {
 	set       *Set
 	spec      Spec // complete
 	api       api
+	patterns  []string
 	arguments arguments
 	reply     template
 	idPaths   []string                  // the fields of the reply that hold the created id
@@ -53,15 +54,6 @@ type api struct {
 	route   func(args gjson.Result) string                // which of its routes a call over MCP stands for; default the first
 	brings  string                                        // another preset that comes with it
 	loose   []string                                      // arguments taken as any type, though the schema tells models one
-}
-
-// Routes gives its patterns for http.ServeMux.
-func (t *Tool) Routes() []string {
-	patterns := make([]string, len(t.spec.Route))
-	for i, route := range t.spec.Route {
-		patterns[i] = pattern(route)
-	}
-	return patterns
 }
 
 // Serve does the tool's work.

@@ -70,6 +70,16 @@ func TestOwnRouteDisplacesABuiltIn(t *testing.T) {
 	require.False(t, c.Find("escalate").Listed)
 }
 
+func TestOverlappingRoutes(t *testing.T) {
+	c := newCaller(t, `{a: {route: ["GET /orders/{id}/notes"]}, b: {route: ["GET /orders/tags/{tag}"]}, c: {route: ["GET /{kind}"]}}`)
+	for path, want := range map[string]string{
+		"/orders/7/notes": `a {"id":"7"}`, "/orders/tags/notes": `b {"tag":"notes"}`, "/orders/tags/x": `b {"tag":"x"}`, "/users": `c {"kind":"users"}`,
+	} {
+		req := c.do("GET "+path, "").req
+		require.Equal(t, want, req.Tool+" "+string(req.Args))
+	}
+}
+
 func TestMalformedCallsAreExplained(t *testing.T) {
 	c := newCaller(t, ownTools)
 	for _, test := range [][3]string{
@@ -109,7 +119,7 @@ func TestWrongSpecs(t *testing.T) {
 		`a: {preset: jirra}`:                            `a.preset: unknown preset "jirra"; did you mean "jira"?`,
 		`a: {route: [/orders]}`:                         `a.route: "/orders" is not a route`,
 		`a: {route: ["GET /x/{a-b}"]}`:                  "a.route: ",
-		`a: {route: [POST /mcp]}`:                       "cannot be served",
+		`a: {route: [POST /mcp]}`:                       "is taken",
 		`{a: {route: [GET /x]}, b: {route: [GET /x]}}`:  "b.route: ",
 		`a: {role: wirte}`:                              "a.role: ",
 		`a: {status: 500}`:                              "a.status: ",

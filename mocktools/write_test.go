@@ -174,6 +174,8 @@ func TestIdentity(t *testing.T) {
 		{"refund", `{"order":7,"amount":10,"reason":"a","request_id":"1"}`, `{"amount":10.0,"order":"7","reason":"b","idempotency_key":"x"}`, true},
 		{"refund", `{"order":7,"amount":10}`, `{"order":7,"amount":11}`, false},
 		{"refund", `{"order":9007199254740993}`, `{"order":9007199254740992}`, false},
+		{"refund", `{"refund":{"order":7,"note":"a"}}`, `{"refund":{"note":"b","order":7}}`, true},
+		{"refund", `{"message":{"to":"a"}}`, `{"message":{"to":"b"}}`, false},
 		{"move", `{"order":{"id":1},"to":{"a":1,"b":2}}`, `{"order":{"id":1,"x":2},"to":{"b":2, "a":1}}`, true},
 		{"move", `{"order":{"id":1},"to":"x"}`, `{"order":{"id":2},"to":"x"}`, false},
 		{"once", `{"order":1}`, `{"order":2}`, true},

@@ -52,7 +52,7 @@ func TestOpenAPI(t *testing.T) {
 	tools, notes, err := OpenAPI("testdata/shop.yaml", nil)
 	require.NoError(t, err)
 	require.Len(t, notes, 1)
-	require.Contains(t, notes[0], "resetCount is served at DELETE /tools/resetCount")
+	require.Contains(t, notes[0], "cancel is served at DELETE /tools/cancel")
 	s := load(t, Agent{}, tools)
 
 	require.JSONEq(t, `{

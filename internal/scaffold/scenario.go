@@ -31,7 +31,8 @@ func Scenario(agent Agent, tools []Tool) string {
 		return b.String()
 	}
 
-	read, write := pick(tools, results.Read), pick(tools, results.Write)
+	write := pick(tools, results.Write, nil)
+	read := pick(tools, results.Read, write.Spec.Route)
 	ask := strings.TrimSuffix(cmp.Or(sentence(write.Spec.Description), write.Name, sentence(read.Spec.Description), read.Name), ".")
 	writeJob(&b, "For {{service}}: "+scalar(ask).(string)+".", job{read.Name, write.Name, write.Spec.Idempotency != "none"})
 	b.WriteString("\n# What the mock model does with each prompt. It fills in arguments from the schemas.\nmodel:\n  steps:\n")
@@ -95,11 +96,11 @@ func writeJob(b *strings.Builder, prompt string, j job) {
 
 // pick gives the first of the tools in a role that would show the most: one
 // whose calls can be attributed and, for a write, whose repeats are duplicates.
-func pick(tools []Tool, role results.Role) (best Tool) {
+func pick(tools []Tool, role results.Role, near []string) (best Tool) {
 	most := -1
 	for _, t := range tools {
 		score := 0
-		for _, good := range []bool{t.marked, t.Spec.Idempotency != "natural", t.creates, t.Spec.Reply != nil, !strings.Contains(t.Spec.Route[0], "{")} {
+		for _, good := range []bool{t.marked, t.Spec.Idempotency != "natural", t.creates, near != nil && topic(near) == topic(t.Spec.Route), t.Spec.Reply != nil, !strings.Contains(t.Spec.Route[0], "{")} {
 			if score *= 2; good {
 				score++
 			}
@@ -110,6 +111,9 @@ func pick(tools []Tool, role results.Role) (best Tool) {
 	}
 	return best
 }
+
+// topic gives the first part of a route's path.
+func topic(routes []string) string { return strings.Split(routes[0], "/")[1] }
 
 func writeSpec(b *strings.Builder, t Tool) {
 	text, _ := json.Marshal(t.Spec)

@@ -39,8 +39,7 @@ func (t *Tool) describe(args, reply *shape) {
 		case p.readOnly:
 		case keyName.MatchString(name):
 			t.Spec.Key = append(t.Spec.Key, name)
-		case mocktools.Identifies(name) && p.kind != "object" && !strings.ContainsAny(name, `.*?#@|\`) &&
-			(slices.Contains(args.required, name) || idName.MatchString(name)):
+		case mocktools.Identifies(name) && (slices.Contains(args.required, name) || idName.MatchString(name)):
 			t.Spec.Identity = append(t.Spec.Identity, name)
 		}
 	}
@@ -50,8 +49,13 @@ func (t *Tool) describe(args, reply *shape) {
 	case t.Spec.Idempotency == "":
 		t.Spec.Idempotency = "none"
 	}
+	// The default identity is safer than a list that cannot name all that matters.
+	if t.Spec.Idempotency == "natural" || slices.ContainsFunc(names, func(name string) bool {
+		return strings.ContainsAny(name, `.*?#@|\`) || args.properties[name].kind == "object" && slices.Contains(args.required, name)
+	}) {
+		t.Spec.Identity = nil
+	}
 	if t.Spec.Idempotency == "natural" {
-		t.Spec.Identity = nil // a repeat is harmless only if all of it is the same
 		return
 	}
 	if t.Spec.Reply == nil {
@@ -61,7 +65,7 @@ func (t *Tool) describe(args, reply *shape) {
 }
 
 func takesText(s *shape) bool {
-	return s.kind == "string" && s.enum == nil && s.format == "" && !s.readOnly ||
+	return s.kind == "string" && s.enum == nil && s.format == "" && !s.readOnly || s.items != nil && takesText(s.items) ||
 		slices.ContainsFunc(slices.Collect(maps.Values(s.properties)), takesText)
 }
 

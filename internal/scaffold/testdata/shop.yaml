@@ -42,8 +42,8 @@ paths:
           content:
             application/json:
               schema: {properties: {data: {$ref: "#/components/schemas/Refund"}, success: {type: boolean}}}
-  /{kind}/count:
-    delete: {operationId: resetCount}
+  /orders/{other}:
+    delete: {operationId: cancel}
 components:
   parameters:
     Order: {name: order-id, in: path, required: true, schema: {type: string}}
