@@ -57,7 +57,7 @@ func (d *driver) Pace(_ time.Duration, hits uint64) (wait time.Duration, stop bo
 		await = d.awaitArrival
 	}
 	due, ok := await(n)
-	if !ok || d.ctx.Err() != nil {
+	if !ok || d.ctx.Err() != nil || o.Enough != nil && o.Enough() {
 		return 0, true
 	}
 	d.inFlight.Add(1)

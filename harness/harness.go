@@ -39,6 +39,15 @@ type Options struct {
 	// OnSession gets each session once it is sealed and judged, one at a time.
 	// It must not call the Stage.
 	OnSession func(*results.Session)
+	// OnSummary gets the verdict so far, at most once a beat, after new sessions.
+	OnSummary func(results.Summary)
+	// Enough is asked before Drive starts a session. Once it says yes, no more
+	// start, and those in flight run to their end.
+	Enough func() bool
+
+	// Beside shares the tools' address of a stage that is running, and must close
+	// before it. Calls that name a session of this stage come here.
+	Beside *Stage
 }
 
 // Env is what an agent needs to reach the tools and the model.

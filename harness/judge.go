@@ -24,6 +24,7 @@ type review struct {
 	judge  *assert.Judge
 	digest *report.Digest
 	each   func(*results.Session)
+	fresh  bool // a session has come since the last summary
 }
 
 func newReview(sc *scenarios.Scenario, each func(*results.Session)) *review {
@@ -31,6 +32,7 @@ func newReview(sc *scenarios.Scenario, each func(*results.Session)) *review {
 }
 
 func (v *review) add(s *results.Session) {
+	v.fresh = true
 	v.judge.Add(s)
 	v.digest.Add(s)
 	if v.each != nil {

@@ -31,6 +31,7 @@ type server struct {
 	returned *mailbox
 	mux      *http.ServeMux
 	http     *http.Server
+	guest    atomic.Pointer[server] // that shares its address
 
 	connections atomic.Int64 // open, less those that hold a call
 	mu          sync.Mutex
@@ -43,6 +44,10 @@ func listen(stage *Stage) (*server, error) {
 	s.http = &http.Server{Handler: s, ConnState: s.count, ErrorLog: log.New(io.Discard, "", 0)}
 	if stage.options.Agent != nil {
 		s.listener, s.url = newMailbox(), "http://badday.test"
+		return s, nil
+	}
+	if host := stage.options.Beside; host != nil {
+		s.listener, s.url = newMailbox(), host.URL()
 		return s, nil
 	}
 	address := stage.scenario.Listen
@@ -88,6 +93,9 @@ func (s *server) serve() error {
 	s.mux.HandleFunc("GET "+peerPath, stage.tellPeer)
 	if err := cmp.Or(s.route(mcpPath, newMCP(stage).answer), s.route("/", stage.unknown)); err != nil {
 		return err
+	}
+	if host := stage.options.Beside; host != nil {
+		host.server.guest.Store(s)
 	}
 	for _, l := range []net.Listener{watchful{s.listener, stage}, s.returned} {
 		stage.background.Go(func() { _ = s.http.Serve(l) })
@@ -137,12 +145,34 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else {
 		v.claims = s.stage.claims(r, prefix, v.body)
 	}
+	if other := s.sharer(v, r, prefix); other != s {
+		if s = other; !s.hold() {
+			panic(http.ErrAbortHandler)
+		}
+		defer s.busy.Done()
+	}
 	if peer := s.stage.owner(v, r); peer != "" {
 		r.URL = whole
 		s.stage.passOn(v, r, peer)
 		return
 	}
 	s.mux.ServeHTTP(v, r)
+}
+
+// sharer gives the server that a call is for, where two share an address. A
+// connection can end up with either. What names no session goes to the host.
+func (s *server) sharer(v *visit, r *http.Request, prefix string) *server {
+	other := s.guest.Load()
+	if host := s.stage.options.Beside; host != nil {
+		other = host.server
+	}
+	if other == nil || len(v.claims) > 0 {
+		return s
+	}
+	if v.claims = other.stage.claims(r, prefix, v.body); len(v.claims) > 0 || s.stage.options.Beside != nil {
+		return other
+	}
+	return s
 }
 
 // read takes in the whole body, without which a caller's leaving goes unnoticed.

@@ -186,7 +186,7 @@ func (s *Stage) record() {
 	defer progress.close()
 	ticker := time.NewTicker(beat)
 	defer ticker.Stop()
-	for {
+	for told := (time.Time{}); ; {
 		select {
 		case <-s.closed:
 			return
@@ -198,6 +198,10 @@ func (s *Stage) record() {
 		}
 		if s.options.FailFast && s.review.judge.Failed() {
 			s.halt(errors.New("the run stopped at its first failure (--fail-fast); without that flag it runs to its end"))
+		}
+		if s.options.OnSummary != nil && s.review.fresh && time.Since(told) >= beat {
+			s.options.OnSummary(s.review.judge.Summary(&s.log.assembler.Facts))
+			s.review.fresh, told = false, time.Now()
 		}
 		progress.update()
 	}

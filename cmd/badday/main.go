@@ -35,7 +35,9 @@ Exit codes: 0 pass, 1 fail, 2 could not run, 3 inconclusive.`,
 	})
 	root.AddCommand(
 		agentCommand(),
+		canaryCommand(),
 		checkCommand(),
+		compareCommand(),
 		demoCommand(),
 		initCommand(),
 		mcpCommand(),
@@ -44,6 +46,7 @@ Exit codes: 0 pass, 1 fail, 2 could not run, 3 inconclusive.`,
 		schemaCommand(),
 		serveCommand(),
 		showCommand(),
+		watchCommand(),
 	)
 	return root
 }

@@ -202,3 +202,18 @@ func TestAlike(t *testing.T) {
 		}
 	}
 }
+
+func TestInOrderWaitsForTheSlowSession(t *testing.T) {
+	c := New(Options{Paired: true, InOrder: true})
+	counted := func(ordinals ...int) int {
+		for _, n := range ordinals {
+			c.Add(Candidate, &results.Session{Start: results.Start{N: n}})
+			c.Add(Baseline, &results.Session{Start: results.Start{N: n}})
+		}
+		return c.Result(Evidence{}).Candidate.Sessions
+	}
+	require.Equal(t, 1, counted(1, 3, 4))
+	require.Equal(t, 4, counted(2))
+	c.Freeze()
+	require.Equal(t, 4, counted(5))
+}

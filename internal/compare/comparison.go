@@ -32,16 +32,19 @@ type Options struct {
 	// Paired is set where sessions of one ordinal met the same prompt and faults.
 	// A session then counts once its twin has come.
 	Paired bool
+	// InOrder counts pairs by ordinal from 1, with none skipped. While sessions
+	// still run, those that have ended are the quick ones, and no fair sample.
+	InOrder bool
 }
 
 // A Comparison folds the judged sessions of two versions. It is not concurrent.
 type Comparison struct {
-	paired  bool
-	tracks  [measureCount]track
-	waiting [2]map[int]reading // for their twins, by ordinal
-	counted [2]int
-	unended [2]int // of those counted
-	budgets budgets
+	paired, inOrder, frozen bool
+	tracks                  [measureCount]track
+	waiting                 [2]map[int]reading // for their twins, by ordinal
+	counted                 [2]int
+	unended                 [2]int // of those counted
+	budgets                 budgets
 }
 
 // A track is one measure's values.
@@ -60,7 +63,7 @@ type reading struct {
 
 // New makes an empty comparison.
 func New(o Options) *Comparison {
-	c := &Comparison{paired: o.Paired, waiting: [2]map[int]reading{{}, {}}, budgets: newBudgets(o.Checks)}
+	c := &Comparison{paired: o.Paired, inOrder: o.InOrder, waiting: [2]map[int]reading{{}, {}}, budgets: newBudgets(o.Checks)}
 	for i, m := range measures(o.Margins) {
 		c.tracks[i].measure = m
 	}
@@ -72,6 +75,9 @@ func (c *Comparison) Add(side Side, s *results.Session) {
 	if side == Candidate {
 		c.budgets.add(s)
 	}
+	if c.frozen {
+		return
+	}
 	r := reading{ended: s.Score.Ended}
 	for i := range c.tracks {
 		r.values[i], r.recorded[i] = c.tracks[i].read(s)
@@ -80,21 +86,34 @@ func (c *Comparison) Add(side Side, s *results.Session) {
 		c.count(side, r)
 		return
 	}
-	twin, found := c.waiting[1-side][s.N]
-	if !found {
-		c.waiting[side][s.N] = r
-		return
+	c.waiting[side][s.N] = r
+	if !c.inOrder {
+		c.pair(s.N)
 	}
-	delete(c.waiting[1-side], s.N)
-	var pair [2]reading
-	pair[side], pair[1-side] = r, twin
-	c.count(Baseline, pair[Baseline])
-	c.count(Candidate, pair[Candidate])
+	for c.inOrder && c.pair(c.counted[Baseline]+1) {
+	}
+}
+
+// Freeze keeps the measures as they stand. The candidate's checks still count.
+func (c *Comparison) Freeze() { c.frozen = true }
+
+// pair counts the sessions of one ordinal, and reports whether both had come.
+func (c *Comparison) pair(n int) bool {
+	baseline, hasBaseline := c.waiting[Baseline][n]
+	candidate, hasCandidate := c.waiting[Candidate][n]
+	if !hasBaseline || !hasCandidate {
+		return false
+	}
+	delete(c.waiting[Baseline], n)
+	delete(c.waiting[Candidate], n)
+	c.count(Baseline, baseline)
+	c.count(Candidate, candidate)
 	for i := range c.tracks {
-		if t := &c.tracks[i]; !t.ended || r.ended && twin.ended {
-			t.rises.add(pair[Candidate].values[i]-pair[Baseline].values[i], coarse)
+		if t := &c.tracks[i]; !t.ended || baseline.ended && candidate.ended {
+			t.rises.add(candidate.values[i]-baseline.values[i], coarse)
 		}
 	}
+	return true
 }
 
 func (c *Comparison) count(side Side, r reading) {

@@ -53,3 +53,9 @@ func children(v gjson.Result) map[string]gjson.Result {
 	}
 	return all
 }
+
+// SameLoad reports whether two saved scenarios press their agents equally hard.
+func SameLoad(baseline, candidate json.RawMessage) bool {
+	const level = "load.[concurrency,rate,stages]"
+	return gjson.GetBytes(baseline, level).Raw == gjson.GetBytes(candidate, level).Raw
+}

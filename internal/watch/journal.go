@@ -36,11 +36,16 @@ type journal struct {
 // journalGrowth is how much a journal may outgrow twice its fresh size.
 const journalGrowth = 64 << 20
 
+const journalName = "watch.jsonl"
+
+// IsIn reports whether a folder holds what a watch saw.
+func IsIn(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, journalName))
+	return dir != "" && err == nil
+}
+
 func openJournal(dir string, s *store) (*journal, error) {
-	j := &journal{path: filepath.Join(dir, "watch.jsonl")}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
+	j := &journal{path: filepath.Join(dir, journalName)}
 	if err := j.replay(s); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read what the last watch saw: %w", err)
 	}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/badday/badday/harness"
+	"github.com/badday/badday/internal/compare"
+	"github.com/badday/badday/internal/report"
+	"github.com/badday/badday/results"
+)
+
+func compareCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compare BASELINE CANDIDATE",
+		Short: "Tell whether the second saved run or log is worse than the first",
+		Long: `Tell whether the second saved run or log is worse than the first.
+It fails if the candidate breaks a check or is shown to be worse by more than a
+margin, and passes if every measure is shown to be within its margin.`,
+		Example: "  badday compare runs/main runs/branch\n  badday compare v1.jsonl v2.jsonl --scenario badday.yaml",
+		Args:    arguments(2, 2),
+	}
+	out := outputFlags(cmd)
+	scenario := cmd.Flags().String("scenario", "", "take checks and margins from `FILE` (default: the candidate's own, and for logs those of slow-tools)")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		e := compare.Evidence{Names: [2]string(paths)}
+		paired, err := pairable(&e)
+		if err != nil {
+			return err
+		}
+		baseline, _, badBaseline := harness.Evidence(paths[:1], *scenario, cmd.InOrStdin())
+		candidate, sc, badCandidate := harness.Evidence(paths[1:], *scenario, cmd.InOrStdin())
+		if err := cmp.Or(badBaseline, badCandidate); err != nil {
+			return err
+		}
+		c := compare.New(compare.Options{Margins: sc.Margins, Checks: sc.Checks, Paired: paired})
+
+		// The two are read in step, so that no session waits long for its twin.
+		var before *report.Report
+		next, stop := iter.Pull(func(yield func(struct{}) bool) {
+			before, badBaseline = harness.Judge(baseline, sc, func(s *results.Session) {
+				c.Add(compare.Baseline, s)
+				yield(struct{}{})
+			})
+		})
+		next()
+		after, badCandidate := harness.Judge(candidate, sc, func(s *results.Session) {
+			c.Add(compare.Candidate, s)
+			next()
+		})
+		stop() // which reads the baseline to its end
+		if err := cmp.Or(badBaseline, badCandidate); err != nil {
+			return err
+		}
+		e.Summaries = [2]results.Summary{before.Summary, after.Summary}
+		harness.Suggest(after, paths[1])
+		return out.save(cmd, c.Result(e).Into(after))
+	}
+	return cmd
+}
+
+// pairable refuses evidence of two kinds or two scenarios, and reports whether
+// sessions of one ordinal met the same faults.
+func pairable(e *compare.Evidence) (paired bool, err error) {
+	baseline, candidate := e.Names[compare.Baseline], e.Names[compare.Candidate]
+	if baseline == "-" && candidate == "-" {
+		return false, errors.New("standard input can be only one of the two logs")
+	}
+	if !results.IsRun(baseline) && !results.IsRun(candidate) {
+		return false, nil
+	}
+	before, badBefore := results.Header(baseline)
+	after, badAfter := results.Header(candidate)
+	if err := cmp.Or(badBefore, badAfter); err != nil {
+		return false, fmt.Errorf("compare takes two saved runs or two logs: %w", err)
+	}
+	if before.Origin != after.Origin {
+		return false, fmt.Errorf("%s comes from badday %s and %s from badday %s; compare two of one kind", baseline, before.Origin, candidate, after.Origin)
+	}
+	if !compare.SameLoad(before.Scenario, after.Scenario) {
+		e.Notes = append(e.Notes, "The two runs had different loads, which can move their times.")
+	}
+	return before.Origin == results.Driven && before.Seed == after.Seed, compare.Alike(before.Scenario, after.Scenario)
+}
