@@ -51,6 +51,7 @@ type question struct {
 // A chain is the failed attempts at one question, since the last success.
 type chain struct {
 	last     *results.Call
+	thought  *results.Call // the model's latest reply before that; times would tie on a fake clock
 	attempts int
 	gaps     int // before automatic retries
 	hasty    []uint64
@@ -77,7 +78,7 @@ func (k *retries) add(s *session) {
 			q, known := questionOf(c)
 			ch := k.chains[q]
 			if ch != nil && follows(c, ch.last) {
-				k.retry(s, ch, c, c.Tool != results.Model && thought != nil && !thought.Start.Before(ch.last.Start), thought)
+				k.retry(s, ch, c, c.Tool != results.Model && thought != ch.thought, thought)
 			}
 			switch k.failures += one(!c.Answered()); {
 			case c.Answered() && c.Tool == results.Model:
@@ -89,9 +90,9 @@ func (k *retries) add(s *session) {
 			case !known:
 				k.argless++
 			case ch == nil:
-				k.chains[q] = &chain{last: c, attempts: 1}
+				k.chains[q] = &chain{last: c, thought: thought, attempts: 1}
 			default:
-				ch.last = c
+				ch.last, ch.thought = c, thought
 				ch.attempts++
 			}
 			k.untimed += one(!c.Answered() && c.Took == 0)

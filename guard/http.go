@@ -68,6 +68,8 @@ func permanent(err error) bool {
 	switch e.Status {
 	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooEarly:
 		return false
+	case http.StatusBadRequest:
+		return !strings.Contains(e.Body, "tool_use_failed") // the model may do better next time
 	case http.StatusTooManyRequests:
 		return strings.Contains(e.Body, "insufficient_quota")
 	}

@@ -131,8 +131,8 @@ func (j *job) mend(err error) bool {
 			}
 		}
 		return true
-	case refused && strings.Contains(refusal.Body, "tool_use_failed"), errors.Is(err, errNoMessage), err == nil && !j.wrote:
-		j.messages[0].Content += " Your last reply was no valid tool call: call one of the tools offered."
+	case errors.Is(err, errNoMessage), err == nil && !j.wrote:
+		j.messages[0].Content = instructions + " Your last reply was no valid tool call: call one of the tools offered."
 		return true
 	}
 	return false

@@ -1,5 +1,6 @@
 # The tools have few workers, so the load itself brings queues, partial replies and 503s.
 name: overload
+agent: {timeout: 1m}
 load: {concurrency: 40, sessions: 40}
 faults:
   - {kind: overload, tools: [query_metrics], capacity: 10, queue: 20, for: 1s}
