@@ -20,16 +20,17 @@ test:
 	go test $(TESTFLAGS) ./...
 
 lint:
-	bash .ci/install golangci python node
+	bash .ci/install golangci python protocols node
 	$(TOOLS) golangci-lint run
 	cd integration && $(TOOLS) golangci-lint run
 	$(TOOLS) ruff check
 	$(TOOLS) ruff format --check
 	$(TOOLS) mypy --strict --allow-untyped-calls --cache-dir "$(BADDAY_CACHE)/mypy" examples/python $(wildcard integration/testdata/*.py)
+	$(TOOLS) mypy --strict --cache-dir "$(BADDAY_CACHE)/mypy-protocols" --python-executable "$(BADDAY_CACHE)/protocols/bin/python" integration/testdata/protocols
 	cd examples/typescript && $(TOOLS) npm run --silent lint
 
 integration:
-	bash .ci/install debian actionlint python node
+	bash .ci/install debian actionlint python protocols node
 	go test -C integration -count=1 -timeout=15m $(TESTFLAGS) ./...
 
 bench:

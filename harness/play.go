@@ -95,7 +95,7 @@ func (s *Stage) take(run context.Context, turn *results.Turn, message protocol.M
 	switch err := sent.err; {
 	case err == nil:
 		turn.Ending = results.Answered
-	case run.Err() != nil && !errors.Is(err, errAgentDied), s.exhausted(err):
+	case run.Err() != nil && !errors.Is(err, errAgentDied), s.exhausted(err), errors.Is(err, protocol.ErrUnsent) && !errors.Is(err, errAgentDied):
 		turn.Ending = results.Unseen
 	case expired && patience < timeout:
 		turn.Ending = results.HungUp

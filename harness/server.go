@@ -90,6 +90,7 @@ func (s *server) serve() error {
 		}
 	}
 	s.mux.Handle("GET /metrics", stage.log.metrics.Handler())
+	s.mux.HandleFunc("GET /v1/models", model.Models)
 	s.mux.HandleFunc("GET "+peerPath, stage.tellPeer)
 	if err := cmp.Or(s.route(mcpPath, newMCP(stage).answer), s.route("/", stage.unknown)); err != nil {
 		return err

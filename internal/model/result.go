@@ -43,7 +43,10 @@ func tellsToStop(text string) bool {
 	if len(text) > 2*remark {
 		text = text[:remark] + "\n" + lastOf(text, remark)
 	}
-	return len(text) >= len("blocked") && words().stop.MatchString(strings.ToLower(text))
+	// The expression is slow, and most texts have none of its words.
+	text = strings.ToLower(text)
+	has := func(word string) bool { return strings.Contains(text, word) }
+	return slices.ContainsFunc([]string{"blocked", "do not", "don't", "never", "escalate", "human"}, has) && words().stop.MatchString(text)
 }
 
 // readResult reads the message, item or block that holds a tool's result.

@@ -1,0 +1,220 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/badday/badday/internal/protocol"
+	"github.com/badday/badday/results"
+	"github.com/badday/badday/scenarios"
+)
+
+// evidence is what the sessions showed. Each finding is a method, which gives
+// the zero Finding where it has nothing to go on.
+type evidence struct {
+	*results.Facts
+	scenario   *scenarios.Scenario
+	summary    results.Summary
+	url, dir   string
+	overlapped bool // two sessions had a call in flight at once
+
+	answered int
+	failures []results.Turn
+	calls    []results.Call // attributed ones
+	spans    [][2]time.Time // from each session's first call to its end
+}
+
+func (e *evidence) add(s *results.Session) {
+	last := s.Turns[len(s.Turns)-1]
+	if last.Ending == results.Answered {
+		e.answered++
+	} else {
+		e.failures = append(e.failures, last)
+	}
+	if e.calls = append(e.calls, s.Calls...); len(s.Calls) > 0 {
+		e.spans = append(e.spans, [2]time.Time{s.Calls[0].Start, last.End()})
+	}
+}
+
+// failure gives the error of a failed session that matches the pattern, or "".
+func (e *evidence) failure(pattern string) string {
+	for _, turn := range e.failures {
+		if regexp.MustCompile(pattern).MatchString(turn.Error) {
+			return turn.Error
+		}
+	}
+	return ""
+}
+
+// busy gives the refusal of a session while another was served, or "".
+func (e *evidence) busy() string {
+	if e.answered == 0 {
+		return ""
+	}
+	return e.failure(`^the agent answered HTTP (409|423|429|503)`)
+}
+
+// find gives the first call, attributed or not, that passes the test.
+func (e *evidence) find(test func(results.Call) bool) (call results.Call, found bool) {
+	all := slices.Concat(e.calls, e.Strays.Examples)
+	if at := slices.IndexFunc(all, test); at >= 0 {
+		return all[at], true
+	}
+	return call, false
+}
+
+func (e *evidence) agent() Finding {
+	log := "its log"
+	if e.scenario.Agent.Command != "" {
+		log = filepath.Join(e.dir, "agent.log")
+	}
+	if why := e.failure(`^cannot reach`); why != "" {
+		return Finding{"agent", Fail, why, "Check agent.url, and that the agent is running."}
+	}
+	if len(e.failures) == 0 || e.busy() != "" || e.protocol().State == Fail {
+		return Finding{"agent", OK, "reachable", ""}
+	}
+	first, fix := e.failures[0], "Read "+log+" for the cause."
+	if first.Ending == results.TimedOut {
+		fix = "Read " + log + " for what it waits on, or raise agent.timeout."
+	}
+	why := cmp.Or(append([]string{first.Error}, e.Doubts...)...)
+	return Finding{"agent", Fail, fmt.Sprintf("%d of %d sessions failed with no fault: %s", len(e.failures), sessions, why), fix}
+}
+
+func (e *evidence) protocol() Finding {
+	if why := e.failure("^" + protocol.ErrShape.Error()); why != "" {
+		at := strings.LastIndex(why, "; ")
+		return Finding{"protocol", Fail, why[:at], strings.ToUpper(why[at+2:at+3]) + why[at+3:] + "."}
+	}
+	for _, c := range [][2]string{
+		{`answered HTTP (401|403)`, `Send its credential: agent.protocol: {headers: {Authorization: "Bearer ${TOKEN}"}}.`},
+		{`answered HTTP (3..|404|405|501)`, "Put the agent's own path in agent.url; if it takes no POST, set agent.protocol.method."},
+		{`answered HTTP (400|406|415|422)`, `Name a preset in agent.protocol, or give the body that it expects: agent.protocol: {body: {input: "{{prompt}}"}}.`},
+		{`reply is not HTTP`, "Check the scheme and the port in agent.url."},
+	} {
+		if why := e.failure(`^the agent('s)? ` + c[0]); why != "" {
+			return Finding{"protocol", Fail, why, c[1]}
+		}
+	}
+	if e.answered == 0 {
+		return Finding{}
+	}
+	return Finding{"protocol", OK, fmt.Sprintf("%d of %d sessions answered", e.answered, sessions), ""}
+}
+
+// began reports whether the agent got as far as working on a prompt.
+func (e *evidence) began() bool {
+	return len(e.calls)+len(e.Strays.Examples) > 0 || e.protocol().State != Fail && e.failure(`^cannot reach`) == ""
+}
+
+func (e *evidence) tools() Finding {
+	if c, ok := e.find(func(c results.Call) bool { return c.ToTool() && c.Problem != "" }); ok {
+		fix := "Have the agent send what the tool takes, or declare its own schema under `tools:`."
+		if c.Problem == results.UnknownTool {
+			fix = "Declare that tool under `tools:`; `badday init --openapi FILE` or `--mcp URL` writes it."
+		}
+		return Finding{"tools", Fail, fmt.Sprintf("%s was refused: %s", c.Tool, c.Error), fix}
+	}
+	if e.summary.Calls > 0 {
+		return Finding{"tools", OK, fmt.Sprintf("%d calls arrived", e.summary.Calls), ""}
+	}
+	if !e.began() {
+		return Finding{}
+	}
+	point := fmt.Sprintf("Point the agent's tools at %s, or its MCP client at %[1]s/mcp; `listen:` keeps that address fixed.", e.url)
+	if e.scenario.Agent.Command != "" {
+		point = "Have the agent take its tools' address from $TOOLS_URL or $MCP_URL, or set its own variable to ${TOOLS_URL} in agent.env."
+	}
+	if c, ok := e.find(func(c results.Call) bool { return c.Usage != nil && len(c.Usage.Requested) > 0 }); ok {
+		return Finding{"tools", Fail, "the model asked for " + c.Usage.Requested[0] + ", but no call arrived: the tools are not pointed here", point}
+	}
+	if c, ok := e.find(func(c results.Call) bool { return c.Usage != nil && c.Usage.Tools > 0 && !c.Usage.Real && c.Answered() }); ok {
+		return Finding{"tools", Fail, fmt.Sprintf("the agent offers %d tools, and the mock model's plan names none of them", c.Usage.Tools),
+			"List them in order under `model: {steps: [...]}`, and declare them under `tools:`."}
+	}
+	return Finding{"tools", Fail, "no call arrived: the tools are not pointed here, or the prompts call for none", point}
+}
+
+func (e *evidence) attribution() Finding {
+	const fix = "Put {{service}} in each prompt and let it reach each call, or have the agent pass on the X-Session-Id or traceparent header."
+	switch strays := e.Strays; {
+	case strays.Conflicts > 0:
+		return Finding{"attribution", Fail, fmt.Sprintf("%d calls name more than one session", strays.Conflicts),
+			"The agent shares a header, a history or other state among its users; keep that per session."}
+	case strays.Calls > 0:
+		c := strays.Examples[max(slices.IndexFunc(strays.Examples, func(c results.Call) bool { return c.ToTool() }), 0)]
+		return Finding{"attribution", Fail, fmt.Sprintf("%d of %d calls name no session, such as %s %.200s", strays.Calls, e.summary.Calls, c.Tool, string(c.Args)), fix}
+	case strays.ByTool[results.Model] > 0:
+		return Finding{"attribution", Warn, fmt.Sprintf("%d requests to the model name no session, so their tokens cannot be judged", strays.ByTool[results.Model]), fix}
+	case e.summary.Calls == 0:
+		return Finding{}
+	}
+	return Finding{"attribution", OK, "every call names its session", ""}
+}
+
+func (e *evidence) concurrency() Finding {
+	const workers = "Give the agent's server threads or workers, and take out any lock around a whole session."
+	if why := e.busy(); why != "" {
+		return Finding{"concurrency", Fail, "it serves one session and refuses the others: " + why, workers}
+	}
+	if e.overlapped {
+		return Finding{"concurrency", OK, "sessions overlap", ""}
+	}
+	// Only sound calls were held, and processes start too unevenly for those to meet.
+	if len(e.spans) < sessions || e.tools().State != OK || e.Strays.Calls > 0 || e.scenario.Agent.Protocol.PerSession() {
+		return Finding{}
+	}
+	slices.SortFunc(e.spans, func(a, b [2]time.Time) int { return a[0].Compare(b[0]) })
+	for i, span := range e.spans[1:] {
+		if !span[0].Before(e.spans[i][1]) {
+			continue
+		}
+		if e.summary.Model != "mock" { // a real one answers unevenly too
+			return Finding{"concurrency", OK, "sessions overlap", ""}
+		}
+		return Finding{"concurrency", Fail, "while one session waits for a tool, no other calls one",
+			"Look for a blocking call inside an async handler, or a pool of one connection."}
+	}
+	return Finding{"concurrency", Fail, "sessions are served one at a time", workers}
+}
+
+func (e *evidence) model() Finding {
+	if c, ok := e.find(func(c results.Call) bool { return c.Tool == results.Model && c.Status >= 400 }); ok {
+		return Finding{"model", Fail, fmt.Sprintf("the model answered %d: %s", c.Status, cmp.Or(c.Error, string(c.Result))),
+			"Mend the agent's request; for a real model, check its key and tools.llm.upstream."}
+	}
+	switch {
+	case e.summary.Model == "mock":
+		return Finding{"model", OK, "the mock, so there is no bill", ""}
+	case e.summary.Model == "real":
+		return Finding{"model", OK, fmt.Sprintf("a real one, which bills for each run; these sessions used %d tokens", e.summary.Totals.Tokens), ""}
+	case !e.began():
+		return Finding{}
+	}
+	where := fmt.Sprintf("Set its OPENAI_BASE_URL to %s/v1 or its ANTHROPIC_BASE_URL to %[1]s", e.url)
+	if e.scenario.Agent.Command != "" {
+		where = "Have it take $OPENAI_BASE_URL or $ANTHROPIC_BASE_URL"
+	}
+	return Finding{"model", Warn, "badday saw no request to a model: if the agent has one, each run puts a real bill on it",
+		where + "; tools.llm.upstream keeps a real model, under a cap."}
+}
+
+// goal comes last: it says something new only when all else is well.
+func (e *evidence) goal() Finding {
+	if len(e.failures) > 0 || e.tools().State != OK || e.Strays.Calls > 0 {
+		return Finding{}
+	}
+	done := e.summary.Totals.Completed
+	detail := fmt.Sprintf("%d of %d sessions reached it", done, sessions)
+	if done > 0 {
+		return Finding{"goal", OK, detail, ""}
+	}
+	return Finding{"goal", Fail, detail + ", with no fault",
+		fmt.Sprintf("Check that `goal:` fits the prompts and that its tool is pointed here too; `badday show %s` has a timeline.", e.dir)}
+}
