@@ -32,7 +32,10 @@ const (
 	top, bottom = 18.0, 184.0
 )
 
-const colours = 8 // classes s0 to s7 in page.css
+const (
+	colours    = 8    // classes s0 to s7 in page.css
+	mostPoints = 2000 // of a line; a longer series is thinned evenly
+)
 
 // An axis maps values from lo to hi onto places from Near to Far.
 type axis struct {
@@ -132,9 +135,9 @@ func (c *chart) lines(p *Plot, spell func(float64) string) {
 	c.Y = upward(lo, hi, 0, spell)
 	for i, s := range p.Series[:min(len(p.Series), colours)] {
 		var points []string
-		for j, y := range s.Y[:min(len(s.Y), len(p.X))] {
-			if finite(p.X[j]) && finite(y) {
-				points = append(points, fmt.Sprintf("%.0f %.0f", c.X.place(p.X[j]), c.Y.place(y)))
+		for j := 0; j < min(len(s.Y), len(p.X)); j += 1 + len(p.X)/mostPoints {
+			if finite(p.X[j]) && finite(s.Y[j]) {
+				points = append(points, fmt.Sprintf("%.0f %.0f", c.X.place(p.X[j]), c.Y.place(s.Y[j])))
 			}
 		}
 		if points = slices.Compact(points); len(points) == 0 {

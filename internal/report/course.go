@@ -60,17 +60,36 @@ func (c *course) add(s *results.Session) {
 func (c *course) at(ms int64) *slot {
 	c.from, c.to = min(c.from, ms), max(c.to, ms)
 	for c.to/c.width-c.from/c.width >= mostSlots {
-		narrow := c.slots
-		c.width, c.slots = 2*c.width, map[int64]*slot{}
-		for i, half := range narrow {
-			whole := c.slot(i / 2)
-			whole.busy += half.busy
-			sum(whole.sessions, half.sessions)
-			sum(whole.calls, half.calls)
-			sum(whole.faults, half.faults)
-		}
+		*c = c.widened()
 	}
 	return c.slot(ms / c.width)
+}
+
+// widened gives a copy with slots twice as wide.
+func (c *course) widened() course {
+	wide := course{from: c.from, to: c.to, width: 2 * c.width, slots: map[int64]*slot{}}
+	for i, half := range c.slots {
+		whole := wide.slot(i / 2)
+		whole.busy += half.busy
+		sum(whole.sessions, half.sessions)
+		sum(whole.calls, half.calls)
+		sum(whole.faults, half.faults)
+	}
+	return wide
+}
+
+// smoothed gives a copy whose slots hold enough calls for percentiles to be more than noise.
+func (c *course) smoothed() course {
+	const fewestSlots, callsPerSlot = 24, 10
+	calls := 0
+	for _, s := range c.slots {
+		calls += total(s.calls)
+	}
+	smooth := *c
+	for smooth.slots = maps.Clone(c.slots); (c.to-c.from)/smooth.width >= int64(max(fewestSlots, calls/callsPerSlot)); {
+		smooth = smooth.widened()
+	}
+	return smooth
 }
 
 func (c *course) slot(i int64) *slot {

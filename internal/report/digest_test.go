@@ -75,7 +75,9 @@ func TestLongSessionKeepsItsEvidence(t *testing.T) {
 		steps += 1 + st.Skipped
 	}
 	require.Equal(t, len(s.Calls)+2, steps)
-	require.Regexp(t, "created T-41.*created T-58 +DUPLICATE", strings.Join(timeline(told.excerpt("duplicates"), saidBytes), " "))
+	var out strings.Builder
+	screen{Writer: &out}.steps(told.excerpt("duplicates"), saidBytes)
+	require.Regexp(t, "created T-41.*\n.*created T-58 +DUPLICATE", out.String())
 }
 
 func TestSessionsWithNoTimeAreLeftOffTheAxis(t *testing.T) {

@@ -72,7 +72,7 @@ func (r *Report) courseCharts() []*chart {
 	if r.Digest == nil || r.Digest.course.to <= r.Digest.course.from {
 		return nil
 	}
-	run := &r.Digest.course
+	run := r.Digest.course.smoothed()
 	x, origin := run.axis(r.Summary.Origin == results.Imported)
 	// at places a moment; a slot at either end is only partly within the run.
 	at := func(ms int64) float64 { return float64(min(max(ms, run.from), run.to)-origin) / 1000 }

@@ -75,17 +75,20 @@ func (l *Live) draw(s screen, p Progress) {
 }
 
 // redraw replaces the lines on the terminal. Wrapping is off meanwhile, so that
-// each line takes one row however narrow the terminal is.
+// each line takes one row however narrow the terminal is. Erasing comes last,
+// or the view would flicker, and tmux would keep each frame in its history.
 func (l *Live) redraw(s screen, lines []string) {
-	var frame strings.Builder
+	up, frame := "", ""
 	if l.drawn > 0 {
-		fmt.Fprintf(&frame, "\x1b[%dF\x1b[J", l.drawn)
+		up = fmt.Sprintf("\x1b[%dF", l.drawn)
+	} else if lines == nil {
+		return
 	}
-	if len(lines) > 0 {
-		fmt.Fprintf(&frame, "\x1b[?7l%s\n\x1b[?7h", strings.Join(lines, "\n"))
+	for _, text := range lines {
+		frame += text + "\x1b[K\n"
 	}
 	l.drawn = len(lines)
-	fmt.Fprint(s, frame.String())
+	fmt.Fprint(s, up, "\x1b[?7l", frame, "\x1b[?7h\x1b[J")
 }
 
 func (l *Live) log(s screen, p Progress) {
@@ -123,7 +126,7 @@ func (p Progress) sessions() string {
 }
 
 func (p Progress) bar(s screen) string {
-	const cells = 24
+	cells := min(s.width/4, 24)
 	var done float64
 	switch {
 	case p.Planned > 0:
@@ -133,7 +136,7 @@ func (p Progress) bar(s screen) string {
 	default:
 		return ""
 	}
-	full := int(done * cells)
+	full := int(done * float64(cells))
 	rest := strings.Repeat("░", cells-full)
 	return fmt.Sprintf("%s%s %d%%", strings.Repeat("█", full), s.paint(rest, rest, dim), int(done*100))
 }

@@ -31,24 +31,28 @@ func TestLogGetsALineNowAndThen(t *testing.T) {
 
 func TestTerminalIsRedrawnAndCleared(t *testing.T) {
 	var out strings.Builder
-	live := &Live{look: func() screen { return screen{Writer: &out, width: 80, height: 5} }}
+	live := &Live{look: func() screen { return screen{Writer: &out, width: 100, height: 5} }}
 	p := Progress{Elapsed: 9 * time.Second, InFlight: 1, Ended: 999, Planned: 1000, Summary: failed().Summary}
 	live.Update(p)
 	live.Update(p)
 	live.Close()
 	live.Update(p)
 
-	const erase = "\x1b[4F\x1b[J"
-	const frame = "\x1b[?7l" + `slow-tools  ███████████████████████░ 99%  9s elapsed
+	const up, begin, end = "\x1b[4F", "\x1b[?7l", "\x1b[?7h\x1b[J"
+	frame := begin + strings.ReplaceAll(`slow-tools  ███████████████████████░ 99%  9s elapsed
   999 of 1000 sessions ended, 1 in flight
   pass  time        p95 8.0s        max 45s
   open  escalation  untested
-` + "\x1b[?7h"
-	require.Equal(t, frame+erase+frame+erase, out.String())
+`, "\n", "\x1b[K\n") + end
+	require.Equal(t, frame+up+frame+up+begin+end, out.String())
 }
 
 func TestSentencesWrapOnATerminal(t *testing.T) {
 	var out strings.Builder
 	screen{Writer: &out, width: 20}.say("Cause:", "one two three four five")
 	require.Equal(t, "Cause: one two three\n       four five\n", out.String())
+
+	out.Reset()
+	screen{Writer: &out, width: 72}.steps(tell(incident(1), true).excerpt("duplicates")[:1], saidBytes)
+	require.Equal(t, "  2.0s  create_ticket  created T-41  delay 4.2s: the agent hung up at\n"+strings.Repeat(" ", 37)+"3.0s\n", out.String())
 }

@@ -62,9 +62,9 @@ func (r *Report) markdown(w io.Writer) error {
 	m.paragraph("", strings.Join(r.scope(), " · "))
 
 	if len(r.Summary.Checks) > 0 {
-		rows := [][]string{{"Verdict", "Check", "Measured", "Rule"}}
+		rows := [][]string{{"Verdict", "Check", "Measured", "Rule", ""}}
 		for _, c := range r.checks() {
-			rows = append(rows, []string{badge(c.Verdict), c.Name, join(", ", c.Measured, offenders(c)), c.Rule})
+			rows = append(rows, []string{badge(c.Verdict), c.Name, c.Measured, c.Rule, offenders(c)})
 		}
 		m.table(rows)
 	}

@@ -36,8 +36,8 @@ type step struct {
 	Result   string
 	Skipped  int // steps left out before this one
 
-	call  *results.Call // only while the story is being told
-	shows []string      // the checks for which it is the main evidence
+	call  *results.Call       // only while the story is being told
+	shows map[string][]string // the checks for which it is the main evidence, with their own marks
 }
 
 // How much of a session a story holds.
@@ -137,12 +137,18 @@ func mark(calls []step, s *results.Session) {
 			}
 			calls[i].Marks = append(calls[i].Marks, tag)
 			if shown[o.Check]++; shown[o.Check] <= mainMarks {
-				for _, j := range []int{i, precedent(s.Calls, i)} {
-					calls[j].shows = append(calls[j].shows, o.Check)
-				}
+				calls[precedent(s.Calls, i)].show(o.Check)
+				calls[i].show(o.Check, tag)
 			}
 		}
 	}
+}
+
+func (st *step) show(check string, marks ...string) {
+	if st.shows == nil {
+		st.shows = map[string][]string{}
+	}
+	st.shows[check] = append(st.shows[check], marks...)
 }
 
 // precedent finds the write that call i repeats, or else the last call to its
@@ -272,23 +278,16 @@ func spellFaults(faults []results.Fault) string {
 // excerpt gives the few steps that show how a check was broken: its main
 // evidence, or else how the session ended.
 func (t *story) excerpt(check string) []step {
-	steps := slices.DeleteFunc(slices.Clone(t.Steps), func(st step) bool { return !slices.Contains(st.shows, check) })
+	var steps []step
+	for _, st := range t.Steps {
+		if marks, ok := st.shows[check]; ok {
+			st.Marks = marks
+			steps = append(steps, st)
+		}
+	}
 	if len(steps) == 0 {
 		steps = slices.DeleteFunc(slices.Clone(t.Steps), func(st step) bool { return st.Tone == "model" })
 		steps = steps[max(0, len(steps)-mainMarks):]
 	}
 	return steps
-}
-
-// timeline lays out steps as lines, with what was said cut to a length.
-func timeline(steps []step, said int) []string {
-	rows := make([][]string, len(steps))
-	for i, st := range steps {
-		text := join(": ", st.Faults, clip(st.Heard, said))
-		if st.Retry {
-			text = "retry; " + text
-		}
-		rows[i] = []string{brief(st.At), st.Who, st.Did, strings.Join(st.Marks, ", "), text}
-	}
-	return align(rows)
 }

@@ -57,23 +57,28 @@ func styleOf(v results.Verdict) string {
 	return yellow
 }
 
-// say prints a labelled sentence. On a terminal it wraps under its own start.
+// say prints a labelled sentence, unless it is empty.
 func (s screen) say(label, text string) {
-	if text == "" {
-		return
+	if text != "" {
+		fmt.Fprintln(s, s.paint(s.hang(label+" ", line(text)), label, dim))
 	}
-	fmt.Fprint(s, s.paint(label, label, dim))
-	column := len(label)
-	for _, word := range strings.Fields(line(text)) {
-		length := 1 + utf8.RuneCountInString(word)
-		if s.width > 0 && column > len(label) && column+length > s.width {
-			fmt.Fprint(s, "\n", strings.Repeat(" ", len(label)))
-			column = len(label)
+}
+
+// hang joins a head and a sentence, which on a terminal wraps under its own
+// start if there is room for that.
+func (s screen) hang(head, text string) string {
+	indent := utf8.RuneCountInString(head)
+	if indent > s.width*2/3 {
+		return head + text
+	}
+	words, column := strings.SplitAfter(text, " "), indent
+	for i, word := range words {
+		if i > 0 && column+utf8.RuneCountInString(strings.TrimSpace(word)) > s.width {
+			words[i-1], column = strings.TrimSpace(words[i-1])+"\n"+strings.Repeat(" ", indent), indent
 		}
-		fmt.Fprint(s, " ", word)
-		column += length
+		column += utf8.RuneCountInString(word)
 	}
-	fmt.Fprintln(s)
+	return head + strings.Join(words, "")
 }
 
 // standings gives a line for each check, with its verdict spelt as given.
@@ -89,12 +94,23 @@ func (s screen) standings(checks []results.Check, spell func(results.Verdict) st
 	return lines
 }
 
+// steps prints a line for each step, with what was said cut to a length.
 func (s screen) steps(steps []step, said int) {
-	for i, text := range timeline(steps, said) {
-		if steps[i].Tone == "model" && steps[i].Marks == nil {
+	rows := make([][]string, len(steps))
+	for i, st := range steps {
+		outcome := join(": ", st.Faults, clip(st.Heard, said))
+		if st.Retry {
+			outcome = "retry; " + outcome
+		}
+		rows[i] = []string{brief(st.At), st.Who, st.Did, strings.Join(st.Marks, ", "), line(outcome)}
+	}
+	for i, text := range align(rows) {
+		marks, outcome := rows[i][3], rows[i][4]
+		head := strings.TrimSuffix(text, outcome)
+		if text = s.hang("  "+head, text[len(head):]); steps[i].Tone == "model" && marks == "" {
 			text = s.paint(text, text, dim)
 		}
-		fmt.Fprintln(s, " ", s.paint(text, strings.Join(steps[i].Marks, ", "), red))
+		fmt.Fprintln(s, s.paint(text, marks, red))
 	}
 }
 
