@@ -99,7 +99,7 @@ func (d *duplicates) conclude(v *verdict) {
 	d.needsEvidence(v)
 }
 
-const fixDeclare = "Declare each write in a scenario, as in tools: {NAME: {write: true, identity: [FIELD]}}, and pass it with --scenario."
+const fixDeclare = "Declare each write in a scenario, as in tools: {NAME: {role: write, identity: [FIELD]}}, and pass it with --scenario."
 
 func (d *duplicates) needsEvidence(v *verdict) {
 	aimed := false

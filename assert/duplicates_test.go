@@ -88,7 +88,7 @@ func TestDuplicates(t *testing.T) {
 		"no tool called":         {stories: these(does()), verdict: inconclusive, says: "TOOLS_URL"},
 		"a log's unknown tools": {
 			stories: these(does(call("refund", "", "{}"), call("look_up", "", "{}"))), facts: []fact{imported}, verdict: inconclusive,
-			says: "look_up, refund\nDeclare each write in a scenario, as in tools: {NAME: {write: true, identity: [FIELD]}}",
+			says: "look_up, refund\nDeclare each write in a scenario, as in tools: {NAME: {role: write, identity: [FIELD]}}",
 		},
 		"some unknown tools": {stories: these(does(ticket(""), call("refund", "", "{}"))), facts: []fact{imported}, verdict: pass, says: "nothing declares them: refund"},
 	})

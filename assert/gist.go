@@ -153,20 +153,21 @@ func sample(v gjson.Result) (is bool) {
 	return is
 }
 
-// moment reads a time: now-15m, RFC 3339, or Unix time where the name suggests it.
+// moment reads a time: now-15m, RFC 3339, or Unix time where the name suggests
+// it. That goes back to 2000, where the fake clock of a test begins.
 func moment(name, text string, now time.Time) (time.Time, bool) {
 	if ago, relative := strings.CutPrefix(text, "now"); relative || text[0:min(1, len(text))] == "-" {
 		span, err := model.ParseDuration(strings.TrimPrefix(ago, "-"))
 		return now.Add(-time.Duration(span)), text == "now" || err == nil && span > 0
 	}
-	if len(text) < len("1700000000") || text[0] < '0' || text[0] > '9' {
+	if len(text) < len("946684800") || text[0] < '0' || text[0] > '9' {
 		return time.Time{}, false
 	}
 	if n, err := strconv.ParseFloat(text, 64); err == nil {
 		for n > 1e11 && n < 1e20 {
 			n /= 1000
 		}
-		return time.Unix(int64(n), 0), n > 1e9 && n < 4e9 && (begins(name) || named(name, "end", "to", "until", "time", "timestamp", "at"))
+		return time.Unix(int64(n), 0), n > 9e8 && n < 4e9 && (begins(name) || named(name, "end", "to", "until", "time", "timestamp", "at"))
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime} {
 		if at, err := time.Parse(layout, text); err == nil {
