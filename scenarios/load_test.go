@@ -1,0 +1,185 @@
+package scenarios
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/goccy/go-yaml"
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"github.com/badday/badday/results"
+)
+
+func parsed(t require.TestingT, text string) *Scenario {
+	s, err := Parse("my.yaml", text)
+	require.NoError(t, err)
+	return s
+}
+
+// loadFiles writes names and contents to a folder, and loads the first.
+func loadFiles(t *testing.T, files ...string) (*Scenario, error) {
+	dir := t.TempDir()
+	for i := 0; i < len(files); i += 2 {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o644))
+	}
+	return Load(filepath.Join(dir, files[0]))
+}
+
+func TestSectionsLeftOutComeFromSlowTools(t *testing.T) {
+	s := parsed(t, "agent: http://127.0.0.1:8000/chat")
+	require.Equal(t, []any{"my", int64(7), 40, 5, "create_ticket"}, []any{s.Name, s.Seed, s.Load.Count(), len(s.Faults), s.Finish().Tool})
+	require.Nil(t, s.ForLog().Goal)
+
+	require.Empty(t, parsed(t, "faults: []").Faults)
+	require.Nil(t, parsed(t, "checks: {calls: {max: 3}}").Checks.Duplicates, "a section replaces the default whole")
+	require.NotNil(t, parsed(t, "checks:\n  duplicates:\n").Checks.Duplicates, "a check with no settings is on")
+	require.Nil(t, parsed(t, "prompts: [Hello]").Goal)
+	require.NotNil(t, parsed(t, "goal: {tool: create_ticket}").ForLog().Goal)
+	require.Len(t, parsed(t, "tools: {create_ticket: {idempotency: none}}").Faults, 4, "no redeliver")
+}
+
+func TestExtends(t *testing.T) {
+	s, err := loadFiles(t, "a.yaml", "extends: b.yaml\nseed: 1", "b.yaml", "seed: 2\nagent: {command: ./run}\ndrain: 9s")
+	require.NoError(t, err)
+	require.Equal(t, []any{int64(1), "9s", true}, []any{s.Seed, s.Drain.String(), filepath.IsAbs(s.Agent.Dir)})
+	_, err = loadFiles(t, "a.yaml", "extends: a.yaml")
+	require.ErrorContains(t, err, "circle")
+	_, err = loadFiles(t, "a.yaml", "extends: b.yaml", "b.yaml", "\ndrain: 9")
+	require.ErrorContains(t, err, "b.yaml:2: drain: 9 has no unit")
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	scenario, prompts := "seed: 3\nprompts: prompts.txt\n", "Café {{service}}: up?\n\n  # two\n"
+	utf16 := func(order unicode.Endianness) func(string) string {
+		return func(text string) string {
+			text, _ = unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+			return text
+		}
+	}
+	for _, save := range []func(string) string{
+		func(text string) string { return text },
+		func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
+		utf16(unicode.LittleEndian), utf16(unicode.BigEndian),
+	} {
+		s, err := loadFiles(t, "a.yaml", save(scenario), "prompts.txt", save(prompts))
+		require.NoError(t, err)
+		require.Equal(t, []Prompt{{Text: "Café {{service}}: up?"}, {Text: "# two"}}, s.Prompts)
+	}
+	_, err := loadFiles(t, "a.yaml", "seed: 3\nprompts: [Caf\xe9]\n")
+	require.ErrorContains(t, err, "a.yaml:2: this is not UTF-8")
+}
+
+func TestPromptsOfSeveralTurnsAndGoals(t *testing.T) {
+	s, err := loadFiles(t, "a.yaml", "prompts:\n  - [a, b]\n  - {file: p.jsonl, goal: {answer: x}}", "p.jsonl", `"c"`+"\n"+`{"turns": ["d"], "goal": {"answer": "y"}}`)
+	require.NoError(t, err)
+	require.Equal(t, []Prompt{{Turns: []string{"a", "b"}}, {Text: "c", Goal: &results.Goal{Answer: "x"}}, {Turns: []string{"d"}, Goal: &results.Goal{Answer: "y"}}}, s.Prompts)
+	_, err = loadFiles(t, "a.yaml", "prompts: p.jsonl", "p.jsonl", "\"a\"\n{\"txt\": \"b\"}")
+	require.ErrorContains(t, err, `p.jsonl:2: prompts.1: unknown key "txt"; did you mean "text"?`)
+}
+
+func TestBadInputNamesItsLine(t *testing.T) {
+	bomb := "a: &a0 [x, x]\n"
+	for i := 1; i < 40; i++ {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
+	}
+	for text, want := range map[string]string{
+		"seed: 1\nfault: []":                             `my.yaml:2: unknown key "fault"; did you mean "faults"?`,
+		"seed: 1\nseed: 2":                               "my.yaml:2: ",
+		"load:\n  rate: 5\n":                             `my.yaml:2: load.rate: "5" is not a rate`,
+		"load:\n  rate: 5/s\n":                           "my.yaml:2: load.rate: needs an end",
+		"load:\n  sessions: many\n":                      `my.yaml:2: load.sessions: "many" is not a whole number`,
+		"load:\n  concurrency: 1000000\n":                "my.yaml:2: load.concurrency: must be from 1 to 100000",
+		"faults:\n  - kind: drop\n    chance: 30\n":      `my.yaml:3: faults.0.chance: "30" is not a share`,
+		"faults:\n  - {kind: drop}\n  - {kind: delay}\n": "my.yaml:3: faults.1: a delay fault needs `for`",
+		"drain:\n":                                   "my.yaml:1: drain: has no value",
+		"checks: {}":                                 "any agent would pass",
+		"checks: [calls]":                            "my.yaml:1: checks: needs keys with values, from: abandoned",
+		"\ngoal: {tool: create_tickt}":               `my.yaml:2: goal.tool: unknown tool "create_tickt"; did you mean "create_ticket"?`,
+		"goal: {answer: '('}":                        "my.yaml:1: goal.answer: error parsing regexp",
+		"prompts:\n  - {{service}} is down\n":        "my.yaml:2: ",
+		"agent: {url: 'http://127.0.0.1:{{port}}/'}": "add `command:`",
+		"seed: 1\n---\nseed: 2":                      "my.yaml:3: a second document",
+		"x: " + strings.Repeat("[", 100_000):         "nested deeper than the limit",
+		"x:\n" + strings.Repeat("- ", 100_000):       "nested deeper than the limit",
+		bomb:                                         "past the limit",
+		"tools:\n  create_ticket:\n    idempotency: stripey\n": `my.yaml:3: tools.create_ticket.idempotency: `,
+	} {
+		_, err := Parse("my.yaml", text)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestASavedScenarioReadsBackTheSame(t *testing.T) {
+	for _, name := range Builtins() {
+		s, err := Load(name)
+		require.NoError(t, err)
+		require.JSONEq(t, string(s.JSON()), string(parsed(t, string(s.YAML())).JSON()))
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		s := parsed(t, "faults: []")
+		s.Prompts[0].Text = "x" + rapid.String().Draw(t, "prompt")
+		s.Name = rapid.OneOf(rapid.String(), rapid.StringMatching(`[a-z0-9 .:#%/=-]{1,6}`)).Draw(t, "name")
+		for _, saved := range [][]byte{s.YAML(), s.JSON()} {
+			again := parsed(t, string(saved))
+			require.Equal(t, []any{s.Prompts, s.Name}, []any{again.Prompts, again.Name})
+		}
+	})
+}
+
+func TestASavedScenarioHoldsNoCredential(t *testing.T) {
+	t.Setenv("FROM_THE_SHELL", "secret-8")
+	s := parsed(t, `
+agent:
+  command: DB_PASSWORD=secret-1 ./run --api-key 'secret-2' --mode fast
+  url: https://me:secret-3@agent.example/chat?token=secret-4&v=1.10
+  env: {JIRA_TOKEN: secret-5, VERSION: 1.10, MAX_TOKENS: 4096, USE_AUTH: true, OTHER: sk-secret-6aaaaaaaaaaaaaaaaaaaa}
+  protocol: {headers: {Authorization: Bearer secret-7, X-Api-Key: "${FROM_THE_SHELL}"}}
+prompts: ["My password: hunter22"]`)
+	saved := string(s.YAML())
+	require.NotContains(t, saved, "secret-")
+	for _, kept := range []string{"DB_PASSWORD=${DB_PASSWORD} ./run", "--mode fast", "token=${TOKEN}&v=1.10", `JIRA_TOKEN: "${JIRA_TOKEN}"`, `"1.10"`, `"4096"`, `"true"`, "${FROM_THE_SHELL}", "hunter22"} {
+		require.Contains(t, saved, kept)
+	}
+	require.NotContains(t, string(s.Secrets().Redact([]byte("secret-1 secret-2 secret-3 secret-4 secret-5 secret-7 secret-8"))), "secret")
+	require.Equal(t, saved, string(parsed(t, saved).YAML()))
+}
+
+func TestTheSchemaAgreesWithTheLoader(t *testing.T) {
+	var schema jsonschema.Schema
+	require.NoError(t, json.Unmarshal(Schema(), &schema))
+	resolved, err := schema.Resolve(nil)
+	require.NoError(t, err)
+	check := func(text string) error {
+		var value any
+		asJSON, _ := yaml.YAMLToJSON([]byte(text))
+		require.NoError(t, json.Unmarshal(asJSON, &value))
+		return resolved.Validate(value)
+	}
+	for _, name := range Builtins() {
+		text, _ := Builtin(name)
+		require.NoError(t, check(text), name)
+	}
+	require.NoError(t, check("agent: http://127.0.0.1:1\nprompts: [a, [b, c]]"))
+	require.Error(t, check("checks: {duplicate: {}}"))
+	require.Error(t, check("faults: [{kind: dealy}]"))
+}
+
+func FuzzParse(f *testing.F) {
+	for _, name := range Builtins() {
+		text, _ := Builtin(name)
+		f.Add(text)
+	}
+	f.Add("load: &a {stages: [{duration: 1s, rate: 1/s}]}\ntools: {x: {<<: *a, reply: !!str 1}}")
+	f.Fuzz(func(t *testing.T, text string) {
+		if s, err := Parse(filepath.Join(t.TempDir(), "my.yaml"), text); err == nil {
+			parsed(t, string(s.YAML()))
+		}
+	})
+}
