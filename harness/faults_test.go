@@ -85,7 +85,7 @@ func TestEveryFaultBehavesAlikeOverHTTPMCPAndTheModel(t *testing.T) {
 				continue
 			}
 			t.Run(protocol+" "+fault.rules, func(t *testing.T) {
-				scenario := "load: {sessions: 1}\ndrain: 0s\nfaults:"
+				scenario := "load: {sessions: 1}\nfaults:"
 				for rule := range strings.SplitSeq(fault.rules, "|") {
 					scenario += "\n  - {tools: " + tool + ", " + rule + "}"
 				}

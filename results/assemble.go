@@ -17,13 +17,14 @@ type Assembler struct {
 	held    map[uint64]int   // a held call's place in its session
 	strays  map[uint64]*Call // held calls with no session
 	reopens map[string]int   // seals to pass over, known from a first look at the log
-	samples int
+	samples int              // seen
+	stride  int              // between those kept
 	ended   bool
 }
 
 // NewAssembler gives an Assembler that hands each session to each at its seal.
 func NewAssembler(each func(*Session)) *Assembler {
-	return &Assembler{each: each, open: map[string]*Session{}, held: map[uint64]int{}, strays: map[uint64]*Call{}}
+	return &Assembler{each: each, stride: 1, open: map[string]*Session{}, held: map[uint64]int{}, strays: map[uint64]*Call{}}
 }
 
 // Add folds in the next event.
@@ -104,18 +105,14 @@ func (a *Assembler) addTurn(s *Session, t *Turn) {
 // selection that always ends with the newest.
 func (a *Assembler) addSample(s Sample) {
 	const most = 2048
-	stride := 1
-	for a.samples/stride >= most {
-		stride *= 2
-	}
-	if a.samples > 0 && (a.samples-1)%stride != 0 {
+	if a.samples > 0 && (a.samples-1)%a.stride != 0 {
 		a.Samples = a.Samples[:len(a.Samples)-1]
 	}
-	if len(a.Samples) >= most {
+	if len(a.Samples) == most && a.samples%a.stride == 0 {
 		for i := range most / 2 {
 			a.Samples[i] = a.Samples[2*i]
 		}
-		a.Samples = a.Samples[:most/2]
+		a.Samples, a.stride = a.Samples[:most/2], 2*a.stride
 	}
 	a.Samples, a.End = append(a.Samples, s), s.Time
 	a.samples++

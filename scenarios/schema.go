@@ -45,6 +45,9 @@ func schemaOf(t reflect.Type) object {
 			properties[name] = property
 		}
 		whole := object{"type": []string{"object", "null"}, "properties": properties, "additionalProperties": false}
+		if t == reflect.TypeFor[Prompt]() {
+			return object{"anyOf": []any{whole, properties["turns"]}}
+		}
 		if short, ok := value.(shorthand); ok {
 			return object{"anyOf": []any{whole, properties[short.Shorthand()]}}
 		}
