@@ -69,7 +69,7 @@ type Totals struct {
 }
 
 // Check finds a check by name; it gives the zero Check if there is none.
-func (s *Summary) Check(name string) Check {
+func (s Summary) Check(name string) Check {
 	for _, c := range s.Checks {
 		if c.Name == name {
 			return c
