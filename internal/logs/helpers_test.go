@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -42,17 +43,14 @@ func read(t testing.TB, text string) []*results.Session {
 	return sessions
 }
 
-func write(t testing.TB, w func(out *bytes.Buffer) *Writer, day []*results.Session) string {
+func write(t testing.TB, w func(io.Writer) Writer, day []*results.Session) string {
 	var out bytes.Buffer
 	writer := w(&out)
 	for _, s := range day {
-		require.NoError(t, writer.Write(s))
+		require.NoError(t, writer(s))
 	}
 	return out.String()
 }
-
-func asLines(out *bytes.Buffer) *Writer { return NewLinesWriter(out) }
-func asCSV(out *bytes.Buffer) *Writer   { return NewCSVWriter(out) }
 
 // gist spells all that a verdict or a replay depends on.
 func gist(sessions []*results.Session) (all []string) {

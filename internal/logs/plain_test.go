@@ -168,7 +168,7 @@ func TestASessionStaysWholeAcrossFilesAndOnDisk(t *testing.T) {
 		s.Turns[0].Prompt += strings.Repeat(".", binBytes*(s.N%2))
 	}
 	var halves [2]string
-	for i, line := range shuffled(strings.SplitAfter(write(t, asLines, day), "\n")) {
+	for i, line := range shuffled(strings.SplitAfter(write(t, LinesWriter, day), "\n")) {
 		halves[i%2] += line
 	}
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "old"), 0o700))
@@ -189,11 +189,11 @@ func TestExportedTextStaysTextAndReadsBackExactly(t *testing.T) {
 			rapid.SampledFrom([]string{"NULL", "None", "n/a", "false", `\N`, "-", "007", "time"})).Draw(r, "text")
 		day := Synthetic(1, 1)
 		day[0].Turns[0].Prompt, day[0].Turns[0].Answer = text, text
-		table := write(t, asCSV, day)
+		table := write(t, CSVWriter, day)
 		records, err := csv.NewReader(strings.NewReader(table)).ReadAll()
 		require.NoError(r, err)
 		require.NotContains(r, "=+-@\t\r", records[1][fPrompt][:1])
-		for _, log := range []string{table, write(t, asLines, day)} {
+		for _, log := range []string{table, write(t, LinesWriter, day)} {
 			o.Stdin = strings.NewReader(log)
 			sessions, _, err := collect(Open([]string{"-"}, o))
 			require.NoError(r, err)
@@ -205,7 +205,7 @@ func TestExportedTextStaysTextAndReadsBackExactly(t *testing.T) {
 func FuzzOpen(f *testing.F) {
 	day := Synthetic(1, 1)
 	all := steps(day)[:2]
-	for _, seed := range []string{write(f, asLines, day), write(f, asCSV, day), protobuf(f, all), framed(protobuf(f, all)), pretty(otlp(all, genAI, asHex)),
+	for _, seed := range []string{write(f, LinesWriter, day), write(f, CSVWriter, day), protobuf(f, all), framed(protobuf(f, all)), pretty(otlp(all, genAI, asHex)),
 		jsonLines(each(all, langSmith)), jsonOf(each(all, langfuse)), jsonLines(each(all, jaeger)), jsonLines(each(all, flat(asInteger))),
 		"time;session;tool;duration\n14.03.2026 9:00:00 PM +01;a;x;1,5 s\n"} {
 		f.Add(seed)
@@ -225,7 +225,7 @@ func FuzzOpen(f *testing.F) {
 
 func BenchmarkOpen(b *testing.B) {
 	day := Synthetic(20000, 1)
-	for name, log := range map[string]string{"lines": write(b, asLines, day), "csv": write(b, asCSV, day), "otlp": jsonOf(otlp(steps(day[:2000]), genAI, asHex)),
+	for name, log := range map[string]string{"lines": write(b, LinesWriter, day), "csv": write(b, CSVWriter, day), "otlp": jsonOf(otlp(steps(day[:2000]), genAI, asHex)),
 		"protobuf": protobuf(b, steps(day[:2000]))} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(log)))

@@ -172,11 +172,11 @@ func separated(records [][]string, comma rune) string {
 
 func TestOneDayInEverySpelling(t *testing.T) {
 	day := Synthetic(50, 1)
-	all, table := steps(day), write(t, asCSV, day)
+	all, table := steps(day), write(t, CSVWriter, day)
 	records, err := csv.NewReader(strings.NewReader(table)).ReadAll()
 	require.NoError(t, err)
 	// A team's own log does not state what the exporter knows.
-	lines := regexp.MustCompile(`,"(effect|result_id|write_identity)":"[^"]*"`).ReplaceAllString(write(t, asLines, day), "")
+	lines := regexp.MustCompile(`,"(effect|result_id|write_identity)":"[^"]*"`).ReplaceAllString(write(t, LinesWriter, day), "")
 	rows := strings.Split(strings.TrimSpace(lines), "\n")
 	times := func(text string, spell func(time.Time) string) string {
 		return regexp.MustCompile(`2026-[^Z]*Z`).ReplaceAllStringFunc(text, func(old string) string {

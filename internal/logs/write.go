@@ -22,48 +22,42 @@ type line struct {
 	text [written]string
 }
 
-// A Writer writes sessions as the plain log, which Open reads back to the same verdict.
-type Writer struct {
-	out io.Writer
-	csv *csv.Writer // nil for JSON Lines
+// A Writer exports one session. One with no ID holds unattributed calls.
+type Writer func(*results.Session) error
+
+// LinesWriter writes the plain log as JSON Lines.
+func LinesWriter(out io.Writer) Writer {
+	var text []byte
+	return func(s *results.Session) error {
+		text = text[:0]
+		for _, l := range lines(s) {
+			text = l.appendJSON(text)
+		}
+		_, err := out.Write(text)
+		return err
+	}
 }
 
-// NewLinesWriter writes JSON Lines.
-func NewLinesWriter(out io.Writer) *Writer { return &Writer{out: out} }
-
-// NewCSVWriter writes CSV whose cells a spreadsheet never takes for formulas.
-func NewCSVWriter(out io.Writer) *Writer {
-	w := &Writer{csv: csv.NewWriter(out)}
+// CSVWriter writes the plain log as CSV whose cells a spreadsheet never takes for formulas.
+func CSVWriter(out io.Writer) Writer {
+	w := csv.NewWriter(struct{ io.Writer }{out}) // so that a flush does not reach a buffer that out may be
 	var header []string
 	for _, names := range fieldNames[:written] {
 		header = append(header, names[0])
 	}
-	_ = w.csv.Write(header) // the error stays, for the next flush
-	return w
-}
-
-// Write adds a session. One with no ID holds unattributed calls.
-func (w *Writer) Write(s *results.Session) error {
-	var text []byte
-	for _, l := range lines(s) {
-		l.text[fTime], l.text[fSession], l.text[fVersion] = l.time.UTC().Format(time.RFC3339Nano), s.ID, s.Version
-		if w.csv == nil {
-			text = l.appendJSON(text)
-			continue
-		}
-		for f, value := range l.text {
-			if !field(f).literal() {
-				l.text[f] = cell(value)
+	_ = w.Write(header) // an error stays until it is asked for
+	return func(s *results.Session) error {
+		for _, l := range lines(s) {
+			for f, value := range l.text {
+				if !field(f).literal() && field(f) != fStatus {
+					l.text[f] = cell(value)
+				}
 			}
+			_ = w.Write(l.text[:])
 		}
-		_ = w.csv.Write(l.text[:])
+		w.Flush()
+		return w.Error()
 	}
-	if w.csv != nil {
-		w.csv.Flush()
-		return w.csv.Error()
-	}
-	_, err := w.out.Write(text)
-	return err
 }
 
 // literal reports whether the field is written as it stands, being a number, a flag or an object.
@@ -88,6 +82,7 @@ func (l *line) appendJSON(to []byte) []byte {
 
 func lines(s *results.Session) (all []line) {
 	add := func(at time.Time, turn int, text [written]string) {
+		text[fTime], text[fSession], text[fVersion] = at.UTC().Format(time.RFC3339Nano), s.ID, s.Version
 		if len(s.Turns) > 1 {
 			text[fTurn] = strconv.Itoa(turn + 1)
 		}

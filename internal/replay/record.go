@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -84,18 +84,20 @@ func (t take) faults() (rules []inject.Rule) {
 
 // A record is how the tools behaved all day.
 type record struct {
-	byTool   map[string][]take // in order of start
-	roles    map[string]results.Role
-	seed     int64
-	injector *inject.Injector
+	byTool    map[string][]take // in order of start
+	roles     map[string]results.Role
+	seed      int64
+	injector  *inject.Injector
+	mockModel bool // a real one brings its own latency and errors
 
-	// The replay's calls to tools: those that met their own record, those that
-	// drew from the day's, and those to a tool that the day never used.
-	recorded, drawn, unknown atomic.Int64
+	mu      sync.Mutex
+	outcome Outcome
+	called  map[string]bool
 }
 
-func newRecord(day []*results.Session, roles map[string]results.Role, seed int64) *record {
-	r := &record{byTool: map[string][]take{}, roles: roles, seed: seed, injector: inject.New(nil, seed, roles)}
+func newRecord(day []*results.Session, roles map[string]results.Role, seed int64, mockModel bool) *record {
+	r := &record{byTool: map[string][]take{}, roles: roles, seed: seed, injector: inject.New(nil, seed, roles),
+		mockModel: mockModel, called: map[string]bool{}}
 	for _, s := range day {
 		for tool, list := range takes(s) {
 			r.byTool[tool] = append(r.byTool[tool], list...)
@@ -131,16 +133,19 @@ func (r *record) wrap(s *results.Session) func(exchange.Tool) exchange.Tool {
 	return func(tool exchange.Tool) exchange.Tool {
 		return func(ctx context.Context, req *exchange.Request) exchange.Reply {
 			var t take
-			count := &r.unknown
+			count := &r.outcome.Unknown
 			if list := own[req.Tool]; req.Nth <= len(list) {
-				t, count = list[max(req.Nth-1, 0)], &r.recorded
+				t, count = list[max(req.Nth-1, 0)], &r.outcome.Recorded
 			} else if len(r.byTool[req.Tool]) > 0 {
-				t, count = r.draw(req, end), &r.drawn
+				t, count = r.draw(req, end), &r.outcome.Drawn
 			}
 			if req.Tool != results.Model {
-				count.Add(1)
+				r.mu.Lock()
+				*count++
+				r.called[req.Tool] = true
+				r.mu.Unlock()
 			}
-			if t.Call == nil {
+			if t.Call == nil || req.Tool == results.Model && !r.mockModel {
 				return tool(ctx, req)
 			}
 			rules, serve := t.faults(), tool
