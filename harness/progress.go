@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/badday/badday/internal/report"
+	"github.com/badday/badday/scenarios"
 )
 
 // progress feeds the live view, if there is one.
@@ -40,6 +41,9 @@ func (p *progress) update() {
 	}
 	p.live.Update(state)
 }
+
+// Expect tells the live view how many sessions will be played.
+func (s *Stage) Expect(sessions int) { s.driven.Store(&scenarios.Traffic{Sessions: sessions}) }
 
 func (p *progress) close() {
 	if p.live != nil {

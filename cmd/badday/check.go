@@ -4,6 +4,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/badday/badday/harness"
+	"github.com/badday/badday/internal/replay"
+	"github.com/badday/badday/internal/report"
+	"github.com/badday/badday/results"
 )
 
 func checkCommand() *cobra.Command {
@@ -18,16 +21,31 @@ func checkCommand() *cobra.Command {
 	out := outputFlags(cmd)
 	scenario := cmd.Flags().String("scenario", "", "take the checks from `FILE` (default: a run's own, and for a log those of slow-tools)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		source, sc, err := harness.Evidence(paths, *scenario, cmd.InOrStdin())
+		r, err := judgeEvidence(cmd, paths, *scenario)
 		if err != nil {
 			return err
 		}
-		r, err := harness.Judge(source, sc, nil)
-		if err != nil {
-			return err
-		}
-		harness.Suggest(r, paths...)
 		return out.save(cmd, r)
 	}
 	return cmd
+}
+
+// judgeEvidence judges runs or logs, and gives a log the diagnosis of its day.
+func judgeEvidence(cmd *cobra.Command, paths []string, scenario string) (*report.Report, error) {
+	source, sc, err := harness.Evidence(paths, scenario, cmd.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	var day replay.Diagnosis
+	each := day.Add
+	if results.IsRun(paths[0]) {
+		each = nil
+	}
+	r, err := harness.Judge(source, sc, each)
+	if err != nil {
+		return nil, err
+	}
+	r.Sections = day.Sections(&r.Summary)
+	harness.Suggest(r, paths...)
+	return r, nil
 }

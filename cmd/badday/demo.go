@@ -25,6 +25,7 @@ func demoCommand() *cobra.Command {
 		Example: "  badday demo\n  badday demo --out demo --json",
 		Args:    arguments(0, 0),
 	}
+	cmd.AddCommand(demoReplayCommand())
 	out := outputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		dir, err := results.NewFolder(out.dir, "demo")

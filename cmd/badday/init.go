@@ -23,6 +23,8 @@ type initOptions struct {
 	agent         scaffold.Agent
 	openAPI, mcp  string
 	only, headers []string
+	from          []string
+	base          string
 }
 
 func initCommand() *cobra.Command {
@@ -33,7 +35,8 @@ func initCommand() *cobra.Command {
 		Long:  "Writes a short, commented scenario to FILE, which is badday.yaml by default. It never overwrites a file.",
 		Example: `  badday init --command "python agent.py"
   badday init --agent http://127.0.0.1:8080/chat --openapi openapi.yaml
-  badday init --mcp http://127.0.0.1:9000/mcp --tools search,send_mail`,
+  badday init --mcp http://127.0.0.1:9000/mcp --tools search,send_mail
+  badday init incident.yaml --from traces.jsonl --scenario badday.yaml`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file := append(args, "badday.yaml")[0]
@@ -41,7 +44,17 @@ func initCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := createScenario(file, scaffold.Scenario(o.agent, tools)); err != nil {
+			text := scaffold.Scenario(o.agent, tools)
+			if o.from != nil {
+				var more []string
+				if text, more, err = o.fitted(cmd, text); err != nil {
+					return err
+				}
+				notes = append(notes, more...)
+			} else if o.base != "" {
+				return errors.New("--scenario goes with --from")
+			}
+			if err := createScenario(file, text); err != nil {
 				return err
 			}
 			out := cmd.OutOrStdout()
@@ -49,7 +62,7 @@ func initCommand() *cobra.Command {
 			if tools != nil {
 				notes = append(notes, fmt.Sprintf("it has %d tools of yours; check its prompt, and each write's identity and idempotency", len(tools)))
 			}
-			if o.agent == (scaffold.Agent{}) {
+			if o.agent == (scaffold.Agent{}) && o.base == "" {
 				notes = append(notes, "fill in your agent's url or command")
 			}
 			for _, note := range notes {
@@ -66,7 +79,11 @@ func initCommand() *cobra.Command {
 	flags.StringVar(&o.mcp, "mcp", "", "take the tools from the MCP server at this `URL`; none is called")
 	flags.StringArrayVar(&o.headers, "header", nil, "send `'Name: value'` to the MCP server; it is not saved")
 	flags.StringSliceVar(&o.only, "tools", nil, "keep only the tools of these `names`")
-	cmd.MarkFlagsMutuallyExclusive("openapi", "mcp")
+	flags.StringArrayVar(&o.from, "from", nil, "fit the load and the faults to the day in this `LOG`")
+	flags.StringVar(&o.base, "scenario", "", "with --from, take all else from the scenario in `FILE`")
+	cmd.MarkFlagsMutuallyExclusive("scenario", "agent")
+	cmd.MarkFlagsMutuallyExclusive("scenario", "command")
+	cmd.MarkFlagsMutuallyExclusive("openapi", "mcp", "scenario")
 	return cmd
 }
 
