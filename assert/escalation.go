@@ -152,7 +152,7 @@ func (k *escalation) conclude(v *verdict) {
 	v.doubtLag(k.lagged)
 	v.doubt(k.unsure > 0, count(k.unsure, "session")+" made a write of unknown outcome", fixField("result"))
 	v.doubtStrays(k.busiest >= 0 && k.busiest+v.chargedStrays() > v.maxCalls, v.chargedStrays())
-	v.doubt(k.needed == 0 && !v.imported(), "no session had a reason to escalate",
+	v.doubt(k.needed == 0 && !v.imported() && !v.Replay, "no session had a reason to escalate",
 		"Keep some sessions from their goal, as with {kind: error, sessions: 10%} on the goal's tool.")
 
 	alarms := 0

@@ -35,6 +35,7 @@ type Options struct {
 	Shard, Shards int      // run this share of the ordinals, from 0
 	Peers         []string // the tools' URL of every shard in order, to pass on calls that are theirs
 
+	Replay   bool // the scripts come from a recorded day, so the scenario alone cannot repeat them
 	FailFast bool // stop at the first violation that no later session can undo
 	// OnSession gets each session once it is sealed and judged, one at a time.
 	// It must not call the Stage.

@@ -105,6 +105,9 @@ func Suggest(r *report.Report, paths ...string) {
 		return
 	}
 	r.Show = func(s *results.Session) string { return fmt.Sprint(show, s.N) }
+	if header.Replay {
+		return
+	}
 	r.Rerun = func(s *results.Session) string {
 		command := fmt.Sprintf("badday run %s --session %d", Quote(filepath.Join(paths[0], scenarioFile)), s.N)
 		if from, _ := s.Span(); slices.ContainsFunc(header.Rules, func(rule results.Rule) bool { return rule.From+rule.Until > 0 }) {

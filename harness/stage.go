@@ -135,7 +135,7 @@ func (s *Stage) describe() *results.Run {
 	sc, o := s.scenario, s.options
 	run := &results.Run{
 		Format: results.Format, Version: o.Version, Origin: results.Driven, Name: sc.Name, Seed: sc.Seed,
-		Shard: o.Shard, Shards: o.Shards, Only: o.Only, Scenario: sc.JSON(),
+		Shard: o.Shard, Shards: o.Shards, Only: o.Only, Replay: o.Replay, Scenario: sc.JSON(),
 	}
 	if o.Serve {
 		run.Origin = results.Served
@@ -156,6 +156,9 @@ func (s *Stage) Dir() string { return s.dir }
 // Done is closed when no more sessions should start: the run was interrupted,
 // the agent died, or the log cannot be written.
 func (s *Stage) Done() <-chan struct{} { return s.load.Done() }
+
+// Doubt logs a gap in the evidence, with its next step. It keeps the run from a pass.
+func (s *Stage) Doubt(what string) { s.log.add(results.Event{Doubt: what}) }
 
 // trouble logs, once, that the harness itself failed at something.
 func (s *Stage) trouble(what string) {

@@ -45,6 +45,8 @@ func (a *Assembler) Add(e *Event) {
 		a.Run, a.End, a.Fired = *e.Run, e.Run.Start, make([]int, len(e.Run.Rules))
 	case e.Sample != nil:
 		a.addSample(*e.Sample)
+	case e.Doubt != "":
+		a.Doubts = append(a.Doubts, e.Doubt)
 	case e.Trouble != "":
 		a.Troubles = append(a.Troubles, e.Trouble)
 	case e.End != nil:

@@ -26,6 +26,7 @@ type Event struct {
 	Reopened bool    `json:"reopened,omitempty"` // a call came after the seal; another seal follows
 	Sample   *Sample `json:"sample,omitempty"`
 	Trouble  string  `json:"trouble,omitempty"` // the harness itself failed at something
+	Doubt    string  `json:"doubt,omitempty"`   // a gap in the evidence, with its next step
 	End      *End    `json:"end,omitempty"`
 }
 
@@ -50,6 +51,7 @@ type Run struct {
 	Shard   int       `json:"shard,omitempty"`  // from 0
 	Shards  int       `json:"shards,omitempty"` // 0 for a whole run
 	Only    int       `json:"only,omitempty"`   // the one ordinal of a rerun
+	Replay  bool      `json:"replay,omitempty"` // a recorded day gave the prompts and the faults
 	Rules   []Rule    `json:"rules,omitempty"`
 
 	Scenario json.RawMessage `json:"scenario,omitempty"` // as run, without credentials

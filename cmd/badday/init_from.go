@@ -33,6 +33,6 @@ func (o initOptions) fitted(cmd *cobra.Command, text string) (_ string, notes []
 		notes = fit.Declare(sc)
 	}
 	more, err := fit.Apply(sc)
-	const head = "# The load and the faults are fitted to a recorded day. None of its prompts, arguments or results is here.\n"
+	const head = "# Fitted to a recorded day. None of its prompts, arguments or results is here.\n"
 	return fmt.Sprint(head, string(sc.YAML())), append(append(notes, more...), facts.Doubts...), err
 }

@@ -132,6 +132,10 @@ func (f *Fit) Apply(sc *scenarios.Scenario) (notes []string, err error) {
 	if sc.Faults == nil {
 		return nil, errors.New(strings.Join(append(notes, "the log shows no slow or failed call to a tool of the scenario, so there is nothing to fit"), "; "))
 	}
+	if goal := sc.Finish().Tool; goal != "" && sc.Checks.Escalation != nil {
+		sc.Faults = append(sc.Faults, inject.Rule{Kind: "error", Tools: []string{goal}, Sessions: new(setting.Share(0.03))})
+		notes = append(notes, "its last fault is not from the log; it gives the escalation check something to judge")
+	}
 	// At least a quarter run at once, so that the run ends soon.
 	sc.Load = scenarios.Traffic{Concurrency: min(max(f.diagnosis.Peak(), fittedSessions/4), fittedSessions), Sessions: fittedSessions}
 	return notes, nil

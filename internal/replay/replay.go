@@ -72,6 +72,7 @@ func Run(ctx context.Context, day Day, given *scenarios.Scenario, o Options) (*r
 	if err != nil {
 		return nil, err
 	}
+	o.Replay = true
 	stage, err := harness.Start(ctx, sc, o.Options)
 	if err != nil {
 		return nil, err
@@ -84,11 +85,13 @@ func Run(ctx context.Context, day Day, given *scenarios.Scenario, o Options) (*r
 		s := day.Sessions[n]
 		stage.Play(ctx, harness.Script{N: n + 1, Due: due, Prompt: promptOf(s), Wrap: record.wrap(s)})
 	})
+	for _, doubt := range record.doubts(day) {
+		stage.Doubt(doubt)
+	}
 	r, err := stage.Close()
 	if err != nil {
 		return nil, err
 	}
-	r.Rerun = nil // `run` has no record to take the faults from
 	record.conclude(r, day, &before.Summary)
 	return r, r.Save()
 }

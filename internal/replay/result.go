@@ -38,13 +38,6 @@ func (r *record) conclude(to *report.Report, day Day, before *results.Summary) {
 	to.Sections = append(to.Sections, report.Section{Title: "Before and after", Text: text + ".", Table: Table([]string{"Recorded", "Replayed"}, before, after)})
 
 	after.Notes = append(after.Notes, r.notes(day)...)
-	if doubts := r.doubts(day); len(doubts) > 0 {
-		after.Verdict = after.Verdict.Worse(results.Inconclusive)
-		after.Checks = append(after.Checks, results.Check{
-			Name: "record", Verdict: results.Inconclusive, Value: float64(len(doubts)), Measured: "not all of the day was replayed", Rule: "no gaps",
-			Detail: strings.Join(doubts, "; "), Fix: "Mend the log, and have the agent call each of its tools here, under the name that the log gives it.",
-		})
-	}
 }
 
 func (r *record) notes(day Day) (notes []string) {
@@ -69,6 +62,8 @@ func (r *record) notes(day Day) (notes []string) {
 
 // doubts keeps a replay from passing on faults that the agent never met.
 func (r *record) doubts(day Day) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	missed := map[string]bool{}
 	for _, s := range day.Sessions {
 		for _, c := range s.Calls {
@@ -78,11 +73,12 @@ func (r *record) doubts(day Day) []string {
 			}
 		}
 	}
+	const fix = "; declare each tool under the name that the log gives it, and point the agent at it (badday doctor)"
 	doubts := slices.Clone(day.Facts.Doubts)
 	if len(missed) > 0 {
-		doubts = append(doubts, "the agent never called these tools, which failed on the day: "+strings.Join(slices.Sorted(maps.Keys(missed)), ", "))
+		doubts = append(doubts, fmt.Sprintf("the agent never called %.300s, which failed on the day"+fix, strings.Join(slices.Sorted(maps.Keys(missed)), ", ")))
 	} else if r.outcome.Recorded == 0 {
-		doubts = append(doubts, "none of the agent's calls has a counterpart in the log")
+		doubts = append(doubts, "none of the agent's calls has a counterpart in the log"+fix)
 	}
 	return doubts
 }
