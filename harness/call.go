@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"sync"
 	"time"
@@ -23,8 +24,9 @@ type flight struct {
 	call      results.Call
 	copies    []results.Call // redelivered, to be logged after it
 	cancelled time.Time
-	held      bool // it is in the log with no end yet
-	left      bool // it no longer keeps its session open
+	hungUp    time.Time // when the caller left, if the work was not done by then
+	held      bool      // it is in the log with no end yet
+	left      bool      // it no longer keeps its session open
 	over      bool
 }
 
@@ -74,7 +76,9 @@ func (f *flight) work(req *exchange.Request, endpoint exchange.Endpoint) (reply 
 	if req.Malformed != "" {
 		reply.Refuse(http.StatusBadRequest, req.Malformed)
 	} else {
+		stop := context.AfterFunc(req.HTTP.Context(), f.hangUp)
 		reply = f.session.faults.Call(s.life, req, tool)
+		stop()
 	}
 	if reply.Status != 0 {
 		endpoint.Encode(req, &reply)
@@ -130,6 +134,15 @@ func (f *flight) cancel() {
 	}
 }
 
+// hangUp notes that the caller left during the work, which a delay or a queue can make long.
+func (f *flight) hangUp() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.gone() == results.Left {
+		f.hungUp = time.Now()
+	}
+}
+
 // finish logs how the call ended. Only the first ending counts.
 func (f *flight) finish(fate results.Fate, lag time.Duration) {
 	f.mu.Lock()
@@ -138,10 +151,14 @@ func (f *flight) finish(fate results.Fate, lag time.Duration) {
 		return
 	}
 	f.over, f.call.Lag = true, lag
-	if f.cancelled.IsZero() {
-		f.log(fate, time.Since(f.start))
-	} else {
+	switch {
+	case !f.cancelled.IsZero():
 		f.log(results.Cancelled, f.cancelled.Sub(f.start))
+	case !f.hungUp.IsZero():
+		f.call.Lag = 0
+		f.log(results.Left, f.hungUp.Sub(f.start))
+	default:
+		f.log(fate, time.Since(f.start))
 	}
 	f.leave()
 	if u := f.usage; u != nil && u.Real {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -91,7 +92,7 @@ func sideBySide(careless, careful *results.Summary) *report.Report {
 		}
 		for row, figure := range []any{
 			s.Name, s.Totals.Duplicates, s.Check("calls").Value, fmt.Sprintf("%.3g%%", 100*float64(over)/float64(sessions)),
-			fmt.Sprintf("%.1fs", s.Totals.P95), s.Totals.Tokens / sessions, s.Totals.Escalated, s.Check("escalation").Value,
+			strings.TrimPrefix(s.Check("time").Measured, "p95 "), s.Totals.Tokens / sessions, s.Totals.Escalated, s.Check("escalation").Value,
 		} {
 			table[row] = append(table[row], fmt.Sprint(figure))
 		}
