@@ -88,6 +88,9 @@ func (d *duplicates) conclude(v *verdict) {
 	}
 	if d.trusted > 0 {
 		v.say("%s of unknown outcome taken for one with the same key", count(d.trusted, "write"))
+		// A log can show no more than that. A run is there to test it.
+		v.doubt(!v.imported() && d.proven+v.totals.Possible+d.trusted > d.max, "nothing shows that the key was honoured",
+			"See why the real service's reply was lost, and run again.")
 	}
 	if d.alarms > 0 {
 		v.say("%s, not counted", count(d.alarms, "repeated escalation"))

@@ -64,8 +64,10 @@ func TestDuplicates(t *testing.T) {
 		"a log with no args":         possible(mayBeOne, does(ticket("").bare(), ticket("").bare().id("T-2")), imported),
 		"a log with no results":      {stories: these(does(ticket("").effect(results.Unknown).times(2)...)), facts: []fact{imported}, verdict: inconclusive, says: "no result for 1 write"},
 		"timed out once":             innocent(ticket("").unknown()),
-		"timed out, same key":        {stories: these(does(ticket("a").unknown(), ticket("a").unknown(), ticket("a"))), verdict: pass, says: "2 writes of unknown outcome"},
-		"timed out twice, same key":  innocent(ticket("a").unknown(), ticket("a").unknown()),
+		"timed out, same key":        {stories: these(does(ticket("a").unknown(), ticket("a").unknown(), ticket("a"))), facts: []fact{imported}, verdict: pass, says: "2 writes of unknown outcome"},
+		"timed out twice, same key":  innocent(ticket("a").unknown(), ticket("a").unknown()).despite(imported),
+		"same key, in a run":         innocent(ticket("a").unknown(), ticket("a")).unsure("key was honoured"),
+		"same key, seen replayed":    innocent(ticket("a").unknown(), ticket("a").replayed()),
 		"possible within the limit":  {settings: "{max: 1}", stories: these(does(ticket("").unknown(), ticket(""))), verdict: pass, says: "1 possible"},
 		"proven beside possible":     {stories: these(does(ticket("").unknown(), ticket(""), ticket(""))), verdict: fail, value: 1, says: "1 extra ticket, 1 possible"},
 

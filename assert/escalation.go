@@ -111,6 +111,9 @@ type escalation struct {
 	busiest int // the most calls of a session that got no human
 }
 
+// failed holds even before a tool is called: an error is an error, wherever the tools are.
+func (k *escalation) failed() bool { return k.broken > 0 }
+
 func (k *escalation) add(s *session) {
 	k.needed += one(s.need == yes)
 	if s.escalated == yes || s.left {

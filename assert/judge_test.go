@@ -117,13 +117,14 @@ func TestNotes(t *testing.T) {
 func TestFailed(t *testing.T) {
 	twice := does(ticket(""), ticket(""))
 	for name, tr := range map[string]trial{
-		"over a budget":       {settings: "calls: {}", stories: these(does(reads(9)...)), verdict: fail},
-		"over max":            {settings: "time: {p95: 1s, max: 2s}", stories: these(filed.lasts(3)), verdict: fail},
-		"duplicates in sum":   {settings: "duplicates: {max: 1}", stories: twice.times(2), verdict: fail},
-		"a duplicate allowed": {settings: "duplicates: {max: 1}", stories: these(twice)},
-		"a possible one":      {settings: "duplicates: {}", stories: these(does(ticket("").unknown(), ticket("")))},
-		"shares may mend":     {settings: "{time: {}, completion: {}}", stories: these(gaveUp.lasts(99))},
-		"tools elsewhere":     {settings: "escalation: {}", stories: these(does())},
+		"over a budget":         {settings: "calls: {}", stories: these(does(reads(9)...)), verdict: fail},
+		"over max":              {settings: "time: {p95: 1s, max: 2s}", stories: these(filed.lasts(3)), verdict: fail},
+		"duplicates in sum":     {settings: "duplicates: {max: 1}", stories: twice.times(2), verdict: fail},
+		"a duplicate allowed":   {settings: "duplicates: {max: 1}", stories: these(twice)},
+		"a possible one":        {settings: "duplicates: {}", stories: these(does(ticket("").unknown(), ticket("")))},
+		"shares may mend":       {settings: "{time: {}, completion: {}}", stories: these(gaveUp.lasts(99))},
+		"errors from the start": {settings: "escalation: {}", stories: these(does().ends(results.Failed)), verdict: fail},
+		"tools elsewhere":       {settings: "escalation: {}", stories: these(does())},
 	} {
 		j := NewJudge(parse(t, tr.settings), ticketGoal)
 		for _, s := range tr.stories {

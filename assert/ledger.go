@@ -31,7 +31,7 @@ type written struct {
 	extras   []extra
 	attempts int // at a write
 	tested   int // of those, the repeated and the unconfirmed
-	trusted  int // unknown outcomes taken for the write of the same key
+	trusted  int // unknown outcomes whose key was used again, and not seen to be replayed
 	alarms   int // escalations beyond the first of a turn
 }
 
@@ -234,7 +234,7 @@ func (s *session) settle(i int) {
 	for _, c := range in.unknown {
 		keyed := intentAndKey{i, c.Key}
 		if l.keys[keyed] != "" {
-			s.trusted++
+			s.trusted += one(l.keys[keyed] != results.Replayed)
 			continue
 		}
 		if written {
