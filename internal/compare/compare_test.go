@@ -57,7 +57,7 @@ func TestVerdicts(t *testing.T) {
 		reason              string
 	}{
 		{"no sessions", 0, sound, sound, Margins{}, results.Inconclusive, "nothing to compare"},
-		{"ten are too few", 10, sound, sound, Margins{}, results.Inconclusive, "more would"},
+		{"ten are too few", 10, sound, sound, Margins{}, results.Inconclusive, "it would take about"},
 		{"400 equal", 400, sound, sound, Margins{}, results.Pass, "within its margin"},
 		{"four calls become seven", 40, sound, calls(7), Margins{}, results.Fail, "calls went from 4.00 to 7.00"},
 		{"seven become four", 400, calls(7), sound, Margins{}, results.Pass, ""},

@@ -170,10 +170,13 @@ func (r *Result) regression(contrasts []contrast) results.Check {
 		check.Fix = "Record the same things for both versions."
 	case len(open) > 0:
 		check.Detail = fmt.Sprintf("%d sessions a side cannot settle %s", sessions, strings.Join(open, ", "))
+		if sessions < fewestToPass {
+			check.Detail = fmt.Sprintf("%d sessions a side prove no regression, and nothing passes on fewer than %d", sessions, fewestToPass)
+		}
 		check.Fix = "More sessions like these will not settle it: a difference is too near its margin, or hidden by missing evidence."
 		if needed := min(toFail, toPass); !math.IsInf(needed, 0) {
 			r.MoreSessions = roundUp(max(needed-float64(sessions), 1))
-			check.Detail += fmt.Sprintf("; about %d more would", r.MoreSessions)
+			check.Detail += fmt.Sprintf("; it would take about %d more", r.MoreSessions)
 			check.Fix = fmt.Sprintf("Gather about %d more sessions a side.", r.MoreSessions)
 		}
 	default:
