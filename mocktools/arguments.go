@@ -20,6 +20,7 @@ type arguments struct {
 	required   []string
 	full       *jsonschema.Resolved // nil where that one pass checks all that the schema says
 	bareBody   bool                 // a body that is no object is the argument "body"
+	own        bool                 // it is the scenario's, not a preset's
 	usage      string
 }
 
@@ -29,7 +30,7 @@ type property struct {
 	harmless    bool   // known to be no credential
 }
 
-func (t *Tool) compileArguments() error {
+func (t *Tool) compileArguments(own bool) error {
 	given := object{"type": "object"}
 	maps.Copy(given, t.spec.Arguments)
 	var schema jsonschema.Schema
@@ -52,7 +53,7 @@ func (t *Tool) compileArguments() error {
 		return setting.Errorf("arguments", "%v; correct the schema", err)
 	}
 
-	a := arguments{properties: map[string]property{}, required: schema.Required}
+	a := arguments{properties: map[string]property{}, required: schema.Required, own: own}
 	flat := only(given, "type", "properties", "required", "description")
 	var usage []string
 	for _, name := range names(schema.Properties) {
@@ -120,7 +121,7 @@ func (t *Tool) inspect(args gjson.Result) (problem string) {
 	a, present := &t.arguments, uint64(1)
 	args.ForEach(func(name, value gjson.Result) bool {
 		p := a.properties[name.Str]
-		if blank(value) {
+		if t.absent(p, value) {
 			return true
 		}
 		present |= 1 << p.required
@@ -131,20 +132,28 @@ func (t *Tool) inspect(args gjson.Result) (problem string) {
 	})
 	if bits.OnesCount64(present) <= len(a.required) {
 		for _, name := range a.required {
-			if value := args.Get(gjson.Escape(name)); blank(value) && (!value.Exists() || a.properties[name].kind != "") {
+			if p, value := a.properties[name], args.Get(gjson.Escape(name)); t.absent(p, value) && (!value.Exists() || p.kind != "") {
 				return name + " is missing or empty"
 			}
 		}
 	}
 	if problem == "" && a.full != nil {
 		given, _ := args.Value().(object)
-		// Clients send null for an optional argument that they leave out.
-		maps.DeleteFunc(given, func(name string, v any) bool { return v == nil && a.properties[name].required == 0 })
+		// Clients send null, or "limit=" in a query, for an optional argument that they leave out.
+		maps.DeleteFunc(given, func(name string, v any) bool {
+			return a.properties[name].required == 0 && (v == nil || v == "" && a.properties[name].kind != "string")
+		})
 		if err := a.full.Validate(given); err != nil {
 			return shorten(strings.ReplaceAll(strings.TrimPrefix(err.Error(), "validating root: "), "validating /properties/", ""), 300)
 		}
 	}
 	return problem
+}
+
+// absent reports whether a value stands for none. Empty text is a value only
+// where the user's own schema asks for text.
+func (t *Tool) absent(p property, v gjson.Result) bool {
+	return blank(v) && (v.Type == gjson.Null || p.kind != "string" || !t.arguments.own)
 }
 
 func blank(v gjson.Result) bool { return v.Type == gjson.Null || v.Raw == `""` }

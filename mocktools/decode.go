@@ -15,7 +15,10 @@ import (
 	"github.com/badday/badday/internal/limits"
 )
 
-var wildcard = regexp.MustCompile(`\{(\w+)(?:\.\.\.)?\}`)
+var (
+	wildcard = regexp.MustCompile(`\{(\w+)(?:\.\.\.)?\}`)
+	upload   = regexp.MustCompile(`^(multipart/|image/|audio/|video/|application/(octet-stream|pdf|zip))`)
+)
 
 // Decode gathers a call's arguments from its path, query and body.
 func (t *Tool) Decode(r *http.Request, body []byte) *exchange.Request {
@@ -52,6 +55,12 @@ func (t *Tool) complete(req *exchange.Request, problem string) *exchange.Request
 		req.Malformed = problem + "; " + t.arguments.usage
 	}
 	if r != nil {
+		// Now, since a fault may stop the call here, and an agent logs the calls that fail.
+		if t.upstream != nil {
+			noteHeader(t.set.Secrets, r.Header)
+		} else if credential := r.Header["Authorization"]; credential != nil {
+			t.set.Secrets.Add(credential[0])
+		}
 		for _, name := range t.spec.Key {
 			if req.Key = strings.Trim(r.Header.Get(name), `" `); req.Key != "" {
 				return req
@@ -77,10 +86,11 @@ func (t *Tool) keyIn(args gjson.Result) string {
 // gather gives one JSON object, also of a call that it finds fault with.
 func (t *Tool) gather(r *http.Request, body []byte) (args []byte, problem string) {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
-	args, query := []byte("{}"), r.URL.RawQuery
+	args, query, kind := []byte("{}"), r.URL.RawQuery, r.Header.Get("Content-Type")
 	switch {
 	case len(body) == 0:
-	case body[0] != '{' && body[0] != '[' && strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded"):
+	case body[0] != '{' && upload.MatchString(kind): // a file is no argument
+	case body[0] != '{' && body[0] != '[' && strings.HasPrefix(kind, "application/x-www-form-urlencoded"):
 		query = string(body) + "&" + query
 	default:
 		switch problem = checkJSON(body); {

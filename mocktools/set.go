@@ -97,7 +97,7 @@ func (s *Set) newTool(name string, given Spec) (*Tool, error) {
 	if spec.Upstream != "" {
 		t.upstream = newUpstream(spec, s.Secrets)
 	}
-	return t, cmp.Or(t.compileArguments(), t.compileReply())
+	return t, cmp.Or(t.compileArguments(given.Arguments != nil), t.compileReply())
 }
 
 // Ready reports an upstream that cannot be called, as for an unset ${NAME}, and

@@ -61,7 +61,10 @@ const (
 	keyArgument = "idempotency_key"
 )
 
-var toolName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)
+var (
+	toolName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)
+	lastWord = regexp.MustCompile(`[A-Z]*[a-z]*$`)
+)
 
 // Validate reports the first thing wrong in a scenario's tools. It does not
 // read the environment, since a saved run is judged without its credentials.
@@ -111,7 +114,7 @@ func (s Spec) complete(name string, base Spec) Spec {
 	s.Idempotency = cmp.Or(s.Idempotency, replay)
 	s.Status = cmp.Or(s.Status, http.StatusCreated)
 	s.KeyLifetime = cmp.Or(s.KeyLifetime, setting.Duration(24*time.Hour))
-	s.IDPrefix = cmp.Or(s.IDPrefix, strings.ToUpper(name[strings.LastIndexAny(name, "_.-")+1:])+"-")
+	s.IDPrefix = cmp.Or(s.IDPrefix, cmp.Or(strings.ToUpper(lastWord.FindString(name)), "ID")+"-")
 	return s
 }
 

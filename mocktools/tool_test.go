@@ -106,6 +106,12 @@ func TestMalformedCallsAreExplained(t *testing.T) {
 	require.Equal(t, "201 created T-2", outcome(c.with("Content-Type", "application/x-www-form-urlencoded").do("POST /tickets", "\ufeff"+`{"service":"a","title":"b","body":null,"more":1}`)))
 }
 
+func TestSoundCallsAreNotRefused(t *testing.T) {
+	c := newCaller(t, `a: {arguments: {properties: {cursor: {type: string}, limit: {type: integer, minimum: 1}, of: {type: [string, "null"]}}, required: [cursor]}}`)
+	require.Equal(t, 201, c.do("POST /a?limit=", `{"cursor":"","of":null}`).Status)
+	require.Equal(t, 201, c.with("Content-Type", "image/png").do("POST /a?cursor=b&limit=2", "\x89PNG").Status)
+}
+
 func TestWrongSpecs(t *testing.T) {
 	for text, want := range map[string]string{
 		`create_ticket: {idempotency: stipe}`:           `create_ticket.idempotency: unknown mode "stipe"; did you mean "stripe"?`,

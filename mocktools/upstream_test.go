@@ -161,6 +161,10 @@ search_runbooks: {upstream: "http://me:in-the-userinfo@HOST"}`)
 	require.Equal(t, "Basic bWU6aW4tdGhlLXVzZXJpbmZv", s.header.Get("Authorization"))
 	c.requireSecret(t, "in-a-header", "in-a-cookie", "in-another", "in-the-query", "from-the-service", "in-the-reply", "bWU6aW4tdGhlLXVzZXJpbmZv")
 
+	c.Find("query_metrics").Request(nil, &http.Request{Header: http.Header{"X-Api-Key": {"never-forwarded"}}})
+	c.with("Authorization", "Bearer sent-to-a-mock").file("down")
+	c.requireSecret(t, "never-forwarded", "sent-to-a-mock")
+
 	require.ErrorContains(t, newCaller(t, `query_metrics: {upstream: "${NOT_SET}"}`).Ready(), "tools.query_metrics.upstream: ${NOT_SET} is not set")
 }
 
