@@ -66,7 +66,7 @@ func TestNothingIsSentTwice(t *testing.T) {
 			if r.Header.Get("Die") != "" {
 				panic(http.ErrAbortHandler)
 			}
-			io.WriteString(w, "{}")
+			_, _ = io.WriteString(w, "{}")
 		})
 		c := s.caller(t, realTickets)
 		require.Equal(t, 200, call(c).Status)
@@ -82,7 +82,7 @@ func TestEffectOfARealWrite(t *testing.T) {
 	s := newService(t, func(w http.ResponseWriter, r *http.Request) {
 		var status int
 		var id string
-		fmt.Sscan(r.Header.Get("Answer"), &status, &id)
+		_, _ = fmt.Sscan(r.Header.Get("Answer"), &status, &id)
 		if id == "torn" {
 			w.Header().Set("Content-Length", "100")
 		}
@@ -120,7 +120,7 @@ func TestUpstreamAddresses(t *testing.T) {
 	s := newService(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Encoding", "gzip")
 		packed := gzip.NewWriter(w)
-		io.WriteString(packed, `{"ok":true}`)
+		_, _ = io.WriteString(packed, `{"ok":true}`)
 		packed.Close()
 	})
 	c := s.caller(t, `
@@ -146,7 +146,7 @@ func TestCredentialsAreForwardedAndNoted(t *testing.T) {
 	t.Setenv("STAGING_TOKEN", "from-the-environment")
 	s := newService(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Set-Cookie", "id=from-the-service; Domain=example.com")
-		io.WriteString(w, `{"access_token":"in-the-reply"}`)
+		_, _ = io.WriteString(w, `{"access_token":"in-the-reply"}`)
 	})
 	c := s.caller(t, `
 query_metrics: {upstream: "http://HOST/?api_key=in-the-url", headers: {X-Api-Key: "${STAGING_TOKEN}"}}
@@ -173,7 +173,7 @@ func TestModelStreams(t *testing.T) {
 	defer close(more)
 	s := newService(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
-		io.WriteString(w, "data: first\n\n")
+		_, _ = io.WriteString(w, "data: first\n\n")
 		w.(http.Flusher).Flush()
 		<-more
 	})
