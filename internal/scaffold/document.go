@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -59,10 +58,10 @@ func (l *library) read(path string) (value any, err error) {
 		return nil, fmt.Errorf("%s takes the description over the limit of %d MiB; cut it down to the operations that the agent uses", path, limits.DocumentBytes>>20)
 	}
 	if err == nil && json.Unmarshal(text, &value) != nil { // YAML lacks some of JSON's escapes
-		err = yaml.NewDecoder(bytes.NewReader(text)).Decode(&value)
+		err = yaml.Unmarshal(text, &value)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read as JSON or YAML: %w", path, err)
+		return nil, fmt.Errorf("%s cannot be read as JSON or YAML (%w); look there for a tab, a non-breaking space or a code fence", path, err)
 	}
 	return value, nil
 }

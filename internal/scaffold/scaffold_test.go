@@ -103,7 +103,7 @@ func TestSwaggerAsItIsSaved(t *testing.T) {
 func TestWrongDocuments(t *testing.T) {
 	const start = "openapi: 3.1.0\npaths:\n  /a: "
 	for text, want := range map[string]string{
-		"":                                "cannot be read",
+		"":                                "is not an OpenAPI document",
 		"name: a":                         "is not an OpenAPI document",
 		"openapi: 3.1.0\npaths: [\n":      "line 2",
 		"openapi: 3.1.0":                  "describes no tools",
