@@ -14,7 +14,7 @@ import (
 // chat is OpenAI's Chat Completions.
 type chat struct{}
 
-func (chat) Routes() []string { return []string{"POST /v1/chat/completions"} }
+func (chat) path() string { return "/chat/completions" }
 
 func (chat) read(body gjson.Result, t *transcript) string {
 	malformed := "messages is missing; send a list of at least one"

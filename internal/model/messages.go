@@ -13,9 +13,7 @@ import (
 // messages is Anthropic's Messages.
 type messages struct{}
 
-// Routes has both, since clients disagree on whether the base URL holds /v1. The
-// second names no method, so that it yields to a user's own tool at that path.
-func (messages) Routes() []string { return []string{"POST /v1/messages", "/messages"} }
+func (messages) path() string { return "/messages" }
 
 func (messages) read(body gjson.Result, t *transcript) string {
 	for _, tool := range body.Get("tools").Array() {

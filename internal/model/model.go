@@ -28,7 +28,7 @@ type Options struct {
 
 // A codec is one provider's protocol.
 type codec interface {
-	Routes() []string
+	path() string // below /v1
 	// read adds a request's own parts to the transcript, or says what is wrong with it.
 	read(body gjson.Result, t *transcript) (malformed string)
 	// write gives the plain reply, and stream the same as events.
@@ -54,6 +54,10 @@ type endpoint struct {
 	policy   *policy
 	upstream exchange.Tool
 }
+
+// Routes gives the path with /v1 and without, since clients disagree on whether
+// a base URL holds it. The second names no method, so it yields to a user's own tool.
+func (e *endpoint) Routes() []string { return []string{"POST /v1" + e.path(), e.path()} }
 
 func (e *endpoint) Decode(r *http.Request, body []byte) *exchange.Request {
 	t := &transcript{}
@@ -95,7 +99,7 @@ func (e *endpoint) Serve(ctx context.Context, req *exchange.Request) exchange.Re
 func (e *endpoint) Encode(req *exchange.Request, reply *exchange.Reply) {
 	t, _ := req.Payload.(*transcript)
 	switch {
-	case reply.Error != "":
+	case !reply.OK() && reply.Body == nil && reply.Stream == nil: // a real model's own refusal passes as it is
 		reply.Header, reply.Body = http.Header{"Content-Type": {"application/json"}}, e.refuse(reply)
 		if reply.RetryAfter > 0 {
 			reply.Header.Set("Retry-After", fmt.Sprintf("%.0f", math.Ceil(reply.RetryAfter.Seconds())))

@@ -16,7 +16,7 @@ import (
 // responses is OpenAI's Responses.
 type responses struct{ memory *memory }
 
-func (responses) Routes() []string { return []string{"POST /v1/responses"} }
+func (responses) path() string { return "/responses" }
 
 func (r responses) read(body gjson.Result, t *transcript) (malformed string) {
 	if id := body.Get("previous_response_id").Str; id != "" && !r.memory.recall(id, t) {

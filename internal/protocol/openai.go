@@ -26,7 +26,8 @@ func openAIChat(stream bool) dialect {
 			}
 			if choice := e.Get("choices.0"); choice.Exists() {
 				r.add(textOf(choice.Get("message.content")) + choice.Get("message.refusal").Str + textOf(choice.Get("delta.content")))
-				r.done = choice.Get("finish_reason").Str != ""
+				reason := choice.Get("finish_reason").Str
+				r.done = reason != "" && reason != "tool_calls" // an agent may pass on its own model's steps
 			}
 			r.done = r.done || e.data == "[DONE]"
 			return nil

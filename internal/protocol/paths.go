@@ -35,17 +35,21 @@ func (s Spec) byPaths() func(*reading, event) error {
 			value = gjson.Result{Type: gjson.String, Str: e.data}
 		}
 		text := textOf(value)
-		// Beside an answer, a field that is merely called "error" may be a remark.
-		if problem := e.Get(failed); truthy(problem) && (s.Error != "" || text == "" || answer == all) {
+		switch problem := e.Get(failed); {
+		case truthy(problem) && s.Error != "":
 			return failure(problem)
-		}
-		switch {
+		case truthy(problem) && (text == "" || answer == all): // beside an answer it is a remark
+			r.problem = failure(problem)
 		case r.streamed && is("error"):
-			return failure(gjson.Result{Type: gjson.String, Str: e.data})
+			r.problem = failure(gjson.Result{Type: gjson.String, Str: e.data})
 		case !value.Exists(), r.streamed && s.Event != "" && !is(s.Event), r.done && answer == all:
+		case text == "":
+			r.found = true
 		case s.Whole:
+			r.problem = nil
 			r.set(text)
 		default:
+			r.problem = nil
 			r.add(text)
 		}
 		return nil

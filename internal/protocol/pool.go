@@ -20,10 +20,9 @@ import (
 // a connection only where that is safe: after a success, soon, once it is seen
 // to be open, and once this server has shown that it keeps connections at all.
 type pool struct {
-	addr    string
-	tls     *tls.Config // nil for plain HTTP
-	dial    func(ctx context.Context, network, addr string) (net.Conn, error)
-	writers sync.Pool
+	addr string
+	tls  *tls.Config // nil for plain HTTP
+	dial func(ctx context.Context, network, addr string) (net.Conn, error)
 
 	mu     sync.Mutex
 	idle   []*conn // oldest first
@@ -34,6 +33,7 @@ type pool struct {
 const (
 	probation = 100 * time.Millisecond // a server that hangs up unannounced has done so by then
 	maxIdle   = 500 * time.Millisecond // servers close idle connections after a second or more
+	linger    = time.Second            // for a stream to close after its last event
 )
 
 type conn struct {
@@ -45,7 +45,7 @@ type conn struct {
 }
 
 func newPool(addr string, secure bool, dial func(context.Context, string, string) (net.Conn, error)) *pool {
-	p := &pool{addr: addr, dial: dial, writers: sync.Pool{New: func() any { return bufio.NewWriter(nil) }}}
+	p := &pool{addr: addr, dial: dial}
 	if dial == nil {
 		p.dial = new(net.Dialer).DialContext
 	}
@@ -57,7 +57,7 @@ func newPool(addr string, secure bool, dial func(context.Context, string, string
 }
 
 // exchange sends the request, once, and hands its reply to read.
-func (p *pool) exchange(ctx context.Context, req *http.Request, read func(*http.Response) error) error {
+func (p *pool) exchange(ctx context.Context, req []byte, read func(*http.Response) error) error {
 	c, err := p.get(ctx)
 	if err != nil {
 		return fmt.Errorf("cannot reach the agent: %w", err)
@@ -67,7 +67,7 @@ func (p *pool) exchange(ctx context.Context, req *http.Request, read func(*http.
 	if err == nil {
 		err = read(reply)
 	}
-	if stop() && err == nil && !reply.Close && c.socket != nil && drained(c, reply) {
+	if whole := err == nil && drained(c, reply); stop() && whole && !reply.Close && c.socket != nil {
 		p.put(c)
 	} else {
 		_ = c.Close()
@@ -75,16 +75,11 @@ func (p *pool) exchange(ctx context.Context, req *http.Request, read func(*http.
 	return err
 }
 
-func (p *pool) ask(ctx context.Context, c *conn, req *http.Request) (*http.Response, error) {
+func (p *pool) ask(ctx context.Context, c *conn, req []byte) (*http.Response, error) {
 	sent := time.Now()
-	w := p.writers.Get().(*bufio.Writer)
-	w.Reset(c.Conn)
 	// A server may refuse a request before it has read it all, so a failed write
 	// is left for the read to explain.
-	if req.Write(w) == nil {
-		_ = w.Flush()
-	}
-	p.writers.Put(w)
+	_, _ = c.Write(req)
 
 	c.quota.N = limits.AnswerBytes // for the headers; the body has a limit of its own
 	if _, err := c.reader.Peek(1); err != nil {
@@ -95,7 +90,7 @@ func (p *pool) ask(ctx context.Context, c *conn, req *http.Request) (*http.Respo
 		return nil, fmt.Errorf("the agent closed the connection with no reply: %w", err)
 	}
 	for {
-		reply, err := http.ReadResponse(c.reader, req)
+		reply, err := http.ReadResponse(c.reader, nil)
 		if err != nil {
 			return nil, fmt.Errorf("the agent's reply is not HTTP: %.200s", err.Error())
 		}
@@ -106,11 +101,15 @@ func (p *pool) ask(ctx context.Context, c *conn, req *http.Request) (*http.Respo
 	}
 }
 
-// drained reports whether the reply has been read to its end, without waiting for it.
+// drained reads what follows a stream's last event, since an agent that is hung
+// up on may not get to save its state. It reports whether the reply then ended.
 func drained(c *conn, reply *http.Response) bool {
-	c.quota.N = 0
-	n, err := reply.Body.Read(make([]byte, 1))
-	return n == 0 && err == io.EOF && c.reader.Buffered() == 0
+	if reply.ContentLength < 0 {
+		_ = c.SetReadDeadline(time.Now().Add(linger))
+		defer func() { _ = c.SetReadDeadline(time.Time{}) }()
+	}
+	_, err := io.Copy(io.Discard, reply.Body)
+	return err == nil && c.reader.Buffered() == 0
 }
 
 func (p *pool) get(ctx context.Context) (*conn, error) {

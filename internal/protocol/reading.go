@@ -3,6 +3,7 @@ package protocol
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,9 +40,10 @@ type reading struct {
 	Answer
 	start    time.Time
 	streamed bool
-	found    bool // something showed that the agent speaks this protocol
-	done     bool // the stream's last event has come
-	task     bool // the agent has opened a task, which a mere message does not end
+	found    bool  // something showed that the agent speaks this protocol
+	done     bool  // the stream's last event has come
+	task     bool  // the agent has opened a task, which a mere message does not end
+	problem  error // one that stands unless an answer follows
 	text     []byte
 	open     int // where in text the message now being streamed began
 	pieces   int // and in how many pieces it has come
@@ -137,8 +139,8 @@ func (r *reading) reply(d *dialect, reply *http.Response) error {
 
 func (r *reading) whole(d *dialect, data string) error {
 	e := newEvent("", data)
-	if err := d.read(r, e); err != nil || r.found {
-		return err
+	if err := d.read(r, e); err != nil || r.problem != nil || r.found {
+		return cmp.Or(err, r.problem)
 	}
 	if start := strings.TrimSpace(data); !e.Exists() && strings.HasPrefix(start, `{"`) && !strings.HasSuffix(start, "}") {
 		return fmt.Errorf("%w: its JSON is not whole: %s", ErrTorn, excerpt(data))
@@ -167,6 +169,8 @@ func (r *reading) stream(d *dialect, events func(func(sse.Event, error) bool)) e
 		r.show(string(r.text[r.open:]))
 	}
 	switch {
+	case r.problem != nil:
+		return r.problem
 	case !r.found && sample.data != "":
 		return misfit(sample)
 	case !r.found, d.ends && !r.done:

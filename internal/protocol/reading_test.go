@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -53,6 +54,8 @@ var answers = []struct{ spec, body, want string }{
 	{`{"answer":".","done":"end"}`, stream("a", " 1", "event: end\ndata: bye"), "a 1"},
 	{`{"answer":"delta","event":"text-delta","done":"finish"}`, stream(`{"type":"reasoning-delta","delta":"x"}`, `{"type":"text-delta","delta":"ab"}`, `{"type":"finish"}`), "ab"},
 	{`{"whole":true}`, stream(`{"answer":"a"}`, `{"answer":"ab"}`), "ab"},
+	{`{}`, stream(`{"tool":"search","error":"timed out"}`, `{"answer":"ab"}`), "ab"},
+	{chat, stream(`{"choices":[{"delta":{},"finish_reason":"tool_calls"}]}`, `{"choices":[{"delta":{"content":"ab"}}]}`, `[DONE]`), "ab"},
 	{chat, `{"choices":[{"message":{"content":"ab"}}]}`, "ab"},
 	{chat, stream(`{"choices":[]}`, `{"choices":[{"delta":{"content":"a"}}]}`, `{"choices":[{"delta":{"content":"b"},"finish_reason":"stop"}]}`), "ab"},
 	{responses, `{"status":"completed","error":null,"output":[{"type":"reasoning"},{"type":"message","content":[{"text":"ab"}]}]}`, "ab"},
@@ -124,7 +127,7 @@ func TestBadRepliesGiveTheirReason(t *testing.T) {
 		_, err := read(spec(t, c.spec).dialect(), c.body)
 		require.ErrorContains(t, err, c.want, c.spec)
 		for _, kind := range []error{ErrShape, ErrTorn} {
-			require.Equal(t, kind == c.kind, strings.HasPrefix(err.Error(), kind.Error()), err) //nolint:errorlint // the table's own values
+			require.Equal(t, errors.Is(c.kind, kind), errors.Is(err, kind), err)
 		}
 	}
 }
@@ -172,28 +175,37 @@ func TestRepeatedBlocks(t *testing.T) {
 	}
 }
 
-func TestFirstOutputAndTimeout(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		hungUp := make(chan time.Time, 1)
-		agent, err := New(Spec{}, Target{URL: "http://agent", Dial: func(context.Context, string, string) (net.Conn, error) {
-			ours, theirs := net.Pipe()
-			go func() { _, _ = io.Copy(io.Discard, theirs); hungUp <- time.Now() }()
-			go func() {
-				fmt.Fprint(theirs, "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n: ping\n\n")
-				time.Sleep(2 * time.Second)
-				fmt.Fprint(theirs, stream(`{"answer":"a"}`))
-			}()
-			return ours, nil
-		}})
-		require.NoError(t, err)
-		start := time.Now()
-		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-		defer cancel()
-		answer, err := agent.Send(ctx, Message{})
-		require.ErrorIs(t, err, context.DeadlineExceeded)
-		require.Equal(t, Answer{Text: "a", FirstOutput: 2 * time.Second}, answer)
-		require.Equal(t, time.Minute, (<-hungUp).Sub(start))
-	})
+// Each of these streams stays open after its events.
+func TestFirstOutputAndHangingUp(t *testing.T) {
+	for _, c := range []struct {
+		events string
+		err    error
+		hangUp time.Duration
+	}{
+		{stream(`{"answer":"a"}`), context.DeadlineExceeded, time.Minute},
+		{stream(`{"answer":"a"}`, `[DONE]`), nil, 2*time.Second + linger},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			start, hungUp := time.Now(), make(chan time.Time, 1)
+			agent, err := New(Spec{}, Target{URL: "http://agent", Dial: func(context.Context, string, string) (net.Conn, error) {
+				ours, theirs := net.Pipe()
+				go func() { _, _ = io.Copy(io.Discard, theirs); hungUp <- time.Now() }()
+				go func() {
+					fmt.Fprint(theirs, "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n: ping\n\n")
+					time.Sleep(2 * time.Second)
+					fmt.Fprint(theirs, c.events)
+				}()
+				return ours, nil
+			}})
+			require.NoError(t, err)
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			answer, err := agent.Send(ctx, Message{})
+			require.ErrorIs(t, err, c.err)
+			require.Equal(t, Answer{Text: "a", FirstOutput: 2 * time.Second}, answer)
+			require.Equal(t, c.hangUp, (<-hungUp).Sub(start))
+		})
+	}
 }
 
 func FuzzReplies(f *testing.F) {

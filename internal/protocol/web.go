@@ -6,12 +6,12 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,7 +22,6 @@ import (
 type web struct {
 	dialect
 	*pool
-	host         string
 	target, text template // the path with its query, and the body
 	escape       func(string) string
 	headers      map[string]template
@@ -41,7 +40,7 @@ func newWeb(d dialect, t Target) (*web, error) {
 		return nil, fmt.Errorf("agent.protocol.body: %w", err)
 	}
 
-	headers := map[string]string{"user-agent": "badday", "accept": "application/json, text/event-stream", "content-type": kind}
+	headers := map[string]string{"host": u.Host, "user-agent": "badday", "accept": "application/json, text/event-stream", "content-type": kind}
 	if d.Stream {
 		headers["accept"] = "text/event-stream"
 	}
@@ -59,9 +58,7 @@ func newWeb(d dialect, t Target) (*web, error) {
 		if setting.IsCredential(name) && len(value) == 1 {
 			t.Secrets.Add(value[0].text)
 		}
-		if name == "host" {
-			w.host = value[0].text
-		} else if text != "" {
+		if text != "" && name != "content-length" && name != "accept-encoding" { // as pasted from a browser, these would lie
 			w.headers[http.CanonicalHeaderKey(name)] = value
 		}
 		all = append(all, value...)
@@ -104,26 +101,41 @@ func (w *web) locate(t Target) (*url.URL, error) {
 		path += "?" + strings.ReplaceAll(u.RawQuery, " ", "%20")
 	}
 	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	w.host, w.pool = u.Host, newPool(net.JoinHostPort(u.Hostname(), port), u.Scheme == "https", t.Dial)
+	w.pool = newPool(net.JoinHostPort(u.Hostname(), port), u.Scheme == "https", t.Dial)
 	w.target, err = parse(path)
 	return u, err
 }
 
 func (w *web) Send(ctx context.Context, m Message) (Answer, error) {
-	path, query, _ := strings.Cut(w.target.fill(&m, inURL), "?")
-	req := &http.Request{Method: w.Method, Host: w.host, URL: &url.URL{Opaque: path, RawQuery: query}}
-	req.Header = make(http.Header, len(m.Header)+len(w.headers))
-	maps.Copy(req.Header, m.Header)
-	for name, value := range w.headers {
-		req.Header[name] = []string{inHeader(value.fill(&m, asIs))}
-	}
-	if body := w.text.fill(&m, w.escape); body != "" {
-		req.Body, req.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
-	}
 	r := reading{start: time.Now()}
-	err := w.exchange(ctx, req, func(reply *http.Response) error { return r.reply(&w.dialect, reply) })
+	err := w.exchange(ctx, w.request(&m), func(reply *http.Response) error { return r.reply(&w.dialect, reply) })
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("the agent had not answered: %w", ctx.Err())
 	}
 	return r.answer(), err
+}
+
+// request gives a message as it goes on the wire.
+func (w *web) request(m *Message) []byte {
+	body := w.text.fill(m, w.escape)
+	out := make([]byte, 0, 512+len(body))
+	add := func(parts ...string) {
+		for _, part := range parts {
+			out = append(out, part...)
+		}
+	}
+	add(w.Method, " ", w.target.fill(m, inURL), " HTTP/1.1\r\n")
+	for name, value := range w.headers {
+		add(name, ": ", inHeader(value.fill(m, asIs)), "\r\n")
+	}
+	for name, values := range m.Header {
+		if w.headers[name] == nil {
+			add(name, ": ", inHeader(strings.Join(values, ",")), "\r\n")
+		}
+	}
+	if body != "" || w.Method != http.MethodGet {
+		add("Content-Length: ", strconv.Itoa(len(body)), "\r\n")
+	}
+	add("\r\n", body)
+	return out
 }
