@@ -20,6 +20,7 @@ func (t *Tool) isCredential(name string) bool {
 // The session's marker is none, though a model may put it in any argument.
 func (t *Tool) noteCredentials(name string, value gjson.Result, marker string) {
 	switch {
+	case t.set.Secrets == nil: // as for a log, whose every call comes here
 	case value.Type == gjson.JSON:
 		value.ForEach(func(inner, v gjson.Result) bool {
 			if value.IsArray() {

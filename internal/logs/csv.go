@@ -131,10 +131,9 @@ func (d *decoder) addRecord(t *table, record []string, plain bool) error {
 		if filled++; i >= len(t.header) {
 			return fmt.Errorf("it has %d cells, and the header %d; quote the cells that hold %q", len(record), len(t.header), t.comma)
 		}
-		switch word {
-		case "NULL", "null", "NaN", "nan", "None", "N/A", "n/a", "NA", "#N/A", `\N`, "-":
+		if isNull(word) {
 			continue
-		case t.header[i]:
+		} else if word == t.header[i] {
 			headings++
 		}
 		if t.columns[i].rank > 0 {
@@ -160,12 +159,21 @@ func (d *decoder) addRecord(t *table, record []string, plain bool) error {
 	return d.addCells()
 }
 
+// isNull knows how databases, spreadsheets and data frames write an empty cell.
+func isNull(word string) bool {
+	switch word {
+	case "NULL", "null", "NaN", "nan", "None", "N/A", "n/a", "NA", "#N/A", `\N`, "-":
+		return true
+	}
+	return false
+}
+
 // cell writes text so that a spreadsheet keeps it as text, and uncell reads it back exactly.
 func cell(text string) string {
 	switch {
 	case text == "":
 		return ""
-	case strings.Contains(text, "\r") || text != strings.TrimSpace(text) || len(text) <= 4 && strings.ContainsAny(text, `Nn`):
+	case strings.Contains(text, "\r") || text != strings.TrimSpace(text) || isNull(text):
 		return "'" + quote(text) // CSV readers change line ends, trim cells and take NULL for none
 	case guarded(text):
 		return "'" + text

@@ -17,7 +17,7 @@ func isObservation(doc attrs) bool {
 
 func isLangfuse(doc attrs) bool {
 	return isObservation(doc) || doc.has("observations") ||
-		doc.has("id") && doc.has("timestamp") && (doc.has("projectId") || doc.has("project_id") || doc.has("htmlPath"))
+		doc.has("id") && doc.has("timestamp") && !doc.has("status") && (doc.has("projectId") || doc.has("project_id") || doc.has("htmlPath"))
 }
 
 func langfuseSpans(doc attrs) iter.Seq[rawSpan] {

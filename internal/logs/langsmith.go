@@ -2,14 +2,23 @@ package logs
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
-// A LangSmith run, or the post or the patch that is half of one.
+// A LangSmith run with any child runs, or the post or the patch that is half of one.
 
 func isLangSmith(doc attrs) bool { return doc.has("run_type") || doc.has("dotted_order") }
 
 func langSmithSpans(doc attrs) iter.Seq[rawSpan] {
+	return func(yield func(rawSpan) bool) {
+		for runs := []attrs{doc}; len(runs) > 0 && yield(langSmithRun(runs[0])); {
+			runs = slices.AppendSeq(runs[1:], items(runs[0]["child_runs"]))
+		}
+	}
+}
+
+func langSmithRun(doc attrs) rawSpan {
 	extra := members(doc.json("extra"))
 	metadata := members(extra.json("metadata"))
 	r := rawSpan{
@@ -38,5 +47,5 @@ func langSmithSpans(doc attrs) iter.Seq[rawSpan] {
 		usage := members(outputs.Get("[llm_output.token_usage,generations.0.0.message.kwargs.usage_metadata,usage_metadata,usage].0"))
 		r.Input, r.Output = usage.number("prompt_tokens", "input_tokens"), usage.number("completion_tokens", "output_tokens")
 	}
-	return one(r)
+	return r
 }

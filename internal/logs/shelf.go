@@ -50,7 +50,10 @@ func (s *shelf) put(key string, time int64, record []byte) error {
 	if first, ok := b.first[hash]; !ok || time < first {
 		b.first[hash] = time
 	}
-	if len(b.tail)+len(record) > binBytes {
+	switch size := len(b.tail) + len(key) + len(record) + 2*binary.MaxVarintLen32; {
+	case size > binBytes/16 && cap(b.tail) < binBytes: // this is no small log, so grow once
+		b.tail = slices.Grow(b.tail, binBytes-len(b.tail))
+	case size > binBytes:
 		if err := s.spill(b); err != nil {
 			return refuse("cannot sort the log in a temporary file: %w; set TMPDIR to a folder with room for it", err)
 		}

@@ -191,6 +191,8 @@ func TestOneDayInEverySpelling(t *testing.T) {
 	for _, o := range each(all, langfuse) {
 		observations = append(observations, each(observations[0], func(name string) string { return o[name].(string) }))
 	}
+	nested := langSmith(all[0])
+	nested["child_runs"] = each(all[1:], langSmith)
 	for name, text := range map[string]string{
 		"lines":              lines,
 		"lines in any order": strings.Join(shuffled(slices.Clone(rows)), "\n"),
@@ -229,6 +231,7 @@ func TestOneDayInEverySpelling(t *testing.T) {
 		"Python's console":    strings.Join(each(all, func(s step) string { return pretty(pythonSDK(s)) }), "\n"),
 		"Langfuse":            jsonOf(obj{"data": each(all, langfuse), "meta": obj{}}),
 		"Langfuse as CSV":     separated(observations, ','),
+		"LangSmith, nested":   jsonOf(nested),
 		"LangSmith":           jsonLines(each(all, langSmith)),
 	} {
 		t.Run(name, func(t *testing.T) { require.Equal(t, gist(day), gist(read(t, text))) })

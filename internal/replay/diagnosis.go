@@ -48,7 +48,9 @@ func tallyOf[K comparable](tallies map[K]*tally, key K) *tally {
 
 func (t *tally) add(c *results.Call) {
 	t.calls++
-	if c.Took > 0 {
+	if c.Took >= time.Second {
+		t.latency.Add(c.Took.Round(time.Second / 10)) // no finer than it is shown, which keeps the tally small
+	} else if c.Took > 0 {
 		t.latency.Add(c.Took)
 	}
 	switch {
