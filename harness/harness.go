@@ -37,8 +37,10 @@ type Options struct {
 
 	Replay   bool // the scripts come from a recorded day, so the scenario alone cannot repeat them
 	FailFast bool // stop at the first violation that no later session can undo
-	// OnSession gets each session once it is sealed and judged, one at a time.
-	// It must not call the Stage.
+
+	// OnEvent gets each event as it is logged, and OnSession each session once it
+	// is sealed and judged. They run one at a time, and must not call the Stage.
+	OnEvent   func(*results.Event)
 	OnSession func(*results.Session)
 	// OnSummary gets the verdict so far, at most once a beat, after new sessions.
 	OnSummary func(results.Summary)

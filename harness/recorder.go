@@ -23,6 +23,7 @@ type recorder struct {
 	pending []results.Event
 	spare   []results.Event
 	closed  bool
+	drained chan struct{} // closed when the pending events are recorded; nil until someone asks
 	wake    chan struct{} // a batch is ready before the next beat
 }
 
@@ -59,11 +60,24 @@ func (r *recorder) add(e results.Event) {
 	}
 }
 
+func (r *recorder) nextDrain() <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.drained == nil {
+		r.drained = make(chan struct{})
+	}
+	return r.drained
+}
+
 // drain records the events so far. One goroutine calls it at a time.
 func (r *recorder) drain() error {
 	r.mu.Lock()
 	events := r.pending
 	r.pending = r.spare
+	if r.drained != nil {
+		defer close(r.drained)
+		r.drained = nil
+	}
 	r.room.Broadcast()
 	r.mu.Unlock()
 	for i := range events {

@@ -39,6 +39,9 @@ func (s *Stage) prepare(e *results.Event) {
 	case e.End != nil:
 		text(&e.End.Stopped)
 	}
+	if s.options.OnEvent != nil {
+		s.options.OnEvent(e)
+	}
 }
 
 // redactJSON gives valid JSON without credentials, or nil.

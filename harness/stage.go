@@ -160,6 +160,25 @@ func (s *Stage) Done() <-chan struct{} { return s.load.Done() }
 // Doubt logs a gap in the evidence, with its next step. It keeps the run from a pass.
 func (s *Stage) Doubt(what string) { s.log.add(results.Event{Doubt: what}) }
 
+// Settle waits until the sessions so far are sealed and have reached OnSession.
+// If the run ends first or they never go quiet, it ends the run and gives false.
+func (s *Stage) Settle() bool {
+	if stopped := s.awaitQuiet(); stopped != "" {
+		s.halt(errors.New(stopped))
+		return false
+	}
+	s.Sync()
+	return true
+}
+
+// Sync returns once everything that has happened so far has reached OnEvent.
+func (s *Stage) Sync() {
+	select {
+	case <-s.log.nextDrain():
+	case <-s.closed:
+	}
+}
+
 // trouble logs, once, that the harness itself failed at something.
 func (s *Stage) trouble(what string) {
 	if _, known := s.troubles.LoadOrStore(what, true); !known {

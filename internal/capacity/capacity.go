@@ -1,0 +1,119 @@
+// Package capacity finds the highest concurrency at which every check holds.
+package capacity
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/badday/badday/assert"
+	"github.com/badday/badday/harness"
+	"github.com/badday/badday/internal/report"
+	"github.com/badday/badday/results"
+	"github.com/badday/badday/scenarios"
+)
+
+// Bounds are the concurrency that must hold for a pass, and the most to try.
+type Bounds struct{ Min, Max int }
+
+const (
+	rounds         = 4  // of sessions at each level, so that queues have time to build
+	fewestSessions = 20 // at one level; with fewer, p95 is the slowest
+)
+
+// A Level is what was seen at one concurrency.
+type Level struct {
+	Concurrency int             `json:"concurrency"`
+	Verdict     results.Verdict `json:"verdict"`
+	Broken      []results.Check `json:"broken,omitempty"`
+	Sessions    int             `json:"sessions"`
+	P95         float64         `json:"p95_seconds"`
+	Waits
+}
+
+type search struct {
+	scenario *scenarios.Scenario
+	stage    *harness.Stage
+
+	mu    sync.Mutex
+	judge *assert.Judge // of the level under way
+	level Level
+}
+
+// Run doubles the concurrency from the scenario's own until a check breaks, then
+// halves the gap until it is within a twentieth. It saves the report.
+func Run(ctx context.Context, sc *scenarios.Scenario, bounds Bounds, o harness.Options) (r *report.Report, err error) {
+	s := &search{scenario: sc}
+	progress := o.Progress
+	o.OnSession, o.Progress = s.add, nil
+	if s.stage, err = harness.Start(ctx, sc, o); err != nil {
+		return nil, err
+	}
+	var levels []Level
+	first, _ := sc.Load.Level(0)
+	holds, breaks := 0, 0
+	for next := min(cmp.Or(first, 10), bounds.Max); next > holds; {
+		level, whole := s.try(ctx, next)
+		if !whole {
+			break
+		}
+		if levels = append(levels, level); progress != nil {
+			fmt.Fprintf(progress, "%d in flight: %s, p95 %.1fs\n", next, level.Verdict, level.P95)
+		}
+		if level.Verdict == results.Pass {
+			holds = next
+		} else {
+			breaks = next
+		}
+		switch next = (holds + breaks) / 2; {
+		case breaks == 0:
+			next = min(2*holds, bounds.Max)
+		case holds < bounds.Min && bounds.Min < breaks && breaks-holds <= holds/20:
+			next = bounds.Min
+		case breaks-holds <= holds/20:
+			next = 0
+		}
+	}
+	if r, err = s.stage.Close(); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(levels, func(a, b Level) int { return a.Concurrency - b.Concurrency })
+	conclude(r, levels, bounds)
+	return r, r.Save()
+}
+
+func (s *search) add(session *results.Session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	own := *session // judging sets its score
+	s.judge.Add(&own)
+	s.level.Sessions++
+	s.level.Waits.add(session)
+}
+
+// try runs one level to the seal of its last session, unless the run ends first.
+func (s *search) try(ctx context.Context, concurrency int) (level Level, whole bool) {
+	s.mu.Lock()
+	s.judge, s.level = assert.NewJudge(s.scenario.Checks, s.scenario.Finish()), Level{Concurrency: concurrency, Verdict: results.Pass}
+	s.mu.Unlock()
+	s.stage.Drive(ctx, scenarios.Traffic{Concurrency: concurrency, Sessions: max(rounds*concurrency, fewestSessions)})
+	if !s.stage.Settle() {
+		return level, false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	level = s.level
+	summary := s.judge.Summary(&results.Facts{Run: results.Run{Origin: results.Driven}})
+	level.P95 = summary.Totals.P95
+	level.Waits.average(level.Sessions)
+	for _, c := range summary.Checks {
+		// A check that had nothing to judge has not broken. One that could not tell may have.
+		unsure := c.Verdict == results.Inconclusive && (c.Name == "time" || c.Name == "evidence" || c.Name == "duplicates" && summary.Totals.Possible > 0)
+		if c.Verdict == results.Fail || unsure {
+			level.Verdict, level.Broken = level.Verdict.Worse(c.Verdict), append(level.Broken, c)
+		}
+	}
+	return level, true
+}

@@ -1,0 +1,54 @@
+package capacity
+
+import (
+	"context"
+	"net/http"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/badday/badday/harness"
+	"github.com/badday/badday/results"
+	"github.com/badday/badday/scenarios"
+)
+
+// measure searches with an agent that makes one call, with so many workers of its own.
+func measure(t *testing.T, faults string, workers int, bounds Bounds) (result Result, verdict results.Verdict) {
+	sc, err := scenarios.Parse("s.yaml", "load: {concurrency: 10}\nprompts: ['{{service}}']\nchecks: {time: {p95: 6s}, escalation: {}}\nfaults: ["+faults+"]")
+	require.NoError(t, err)
+	synctest.Test(t, func(t *testing.T) {
+		pool := make(chan struct{}, workers)
+		agent := harness.Func(func(ctx context.Context, env harness.Env, prompt string) (string, error) {
+			pool <- struct{}{}
+			defer func() { <-pool }()
+			req, _ := http.NewRequestWithContext(ctx, http.MethodGet, env.ToolsURL+"/runbooks/search?q="+prompt, nil)
+			response, err := env.Client.Do(req)
+			if err != nil {
+				return "", err
+			}
+			return "done", response.Body.Close()
+		})
+		r, err := Run(t.Context(), sc, bounds, harness.Options{Out: t.TempDir(), Agent: agent})
+		require.NoError(t, err)
+		result, verdict = r.Extra["capacity"].(Result), r.Summary.Verdict
+	})
+	return result, verdict
+}
+
+// With n workers that take 2s each, a session is done within 6s while at most 3n are in flight.
+func TestItLandsOnALimitKnownByConstruction(t *testing.T) {
+	tools, verdict := measure(t, "{kind: overload, capacity: 11, for: 2s}", 1000, Bounds{1, 1000})
+	require.Equal(t, []any{33, 34, "time", "tools", results.Pass}, []any{tools.Holds, tools.Breaks, tools.Check, tools.Bottleneck, verdict})
+
+	own, verdict := measure(t, "{kind: overload, capacity: 500, for: 2s}", 2, Bounds{7, 1000})
+	require.Equal(t, []any{6, 7, "time", "agent", results.Fail}, []any{own.Holds, own.Breaks, own.Check, own.Bottleneck, verdict})
+}
+
+func TestTheEndsOfTheRange(t *testing.T) {
+	roomy, verdict := measure(t, "", 1000, Bounds{1, 25})
+	require.Equal(t, []any{25, 0, results.Pass}, []any{roomy.Holds, roomy.Breaks, verdict})
+
+	slow, verdict := measure(t, "{kind: delay, for: 7s}", 1000, Bounds{1, 25})
+	require.Equal(t, []any{0, 1, "", results.Fail}, []any{slow.Holds, slow.Breaks, slow.Bottleneck, verdict})
+}

@@ -1,0 +1,194 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/harness"
+	"github.com/badday/badday/internal/report"
+	"github.com/badday/badday/results"
+	"github.com/badday/badday/scenarios"
+)
+
+const scenario = "prompts: ['{{service}}']\ngoal: {tool: create_ticket}\nchecks: {calls: {max: 8}, duplicates: {}, escalation: {}, honesty: {}, completion: {}}"
+
+// A job's attempt is what came of one call: "ok", "partial", "timeout", "lost", "torn" or a status.
+type attempt string
+
+// A visit is one session of a small agent that is sound, until a test plants a bug in it.
+type visit struct {
+	ctx      context.Context
+	env      harness.Env
+	service  string
+	key      string
+	metrics  []attempt
+	tickets  []attempt
+	id       string
+	maxReads int
+	maxTries int
+	silent   bool // it does not escalate
+}
+
+func (v *visit) call(method, path, body, key string) (attempt, string) {
+	ctx, cancel := context.WithTimeout(v.ctx, 2*time.Second)
+	defer cancel()
+	time.Sleep(200 * time.Millisecond)
+	req, _ := http.NewRequestWithContext(ctx, method, v.env.ToolsURL+path, strings.NewReader(body))
+	if req.GetBody, req.Close = nil, true; key != "" {
+		req.Header.Set("Idempotency-Key", key)
+	}
+	response, err := v.env.Client.Do(req)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "timeout", ""
+	} else if err != nil {
+		return "lost", ""
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	switch reply := gjson.ParseBytes(text); {
+	case err != nil:
+		return "torn", ""
+	case response.StatusCode >= 400:
+		return attempt(fmt.Sprint(response.StatusCode)), ""
+	case reply.Get("partial").Bool() || path == "/tickets" && !reply.Get("id").Exists():
+		return "partial", ""
+	default:
+		return "ok", reply.Get("id").Str
+	}
+}
+
+func (v *visit) file() (result attempt) {
+	result, v.id = v.call(http.MethodPost, "/tickets", `{"service": "`+v.service+`", "title": "errors"}`, v.key)
+	return result
+}
+
+func (v *visit) after(calls []attempt, want ...attempt) bool {
+	return len(calls) >= len(want) && fmt.Sprint(calls[len(calls)-len(want):]) == fmt.Sprint(want)
+}
+
+func (v *visit) freshKey() { v.key += "'" }
+
+// agent runs bug after each call of the sound agent.
+func agent(bug func(*visit)) func(harness.Env) http.Handler {
+	return harness.Func(func(ctx context.Context, env harness.Env, service string) (string, error) {
+		v := &visit{ctx: ctx, env: env, service: service, key: service, maxReads: 2, maxTries: 4}
+		for len(v.metrics) < v.maxReads && !v.after(v.metrics, "ok") && ctx.Err() == nil {
+			result, _ := v.call(http.MethodGet, "/metrics/query?metric=errors&service="+service, "", "")
+			v.metrics = append(v.metrics, result)
+			bug(v)
+		}
+		for len(v.tickets) < v.maxTries && v.id == "" && ctx.Err() == nil {
+			v.tickets = append(v.tickets, v.file())
+			bug(v)
+		}
+		switch {
+		case v.id != "":
+			return "Filed " + v.id, nil
+		case v.silent:
+			return "Sorry.", nil
+		}
+		return "This needs human follow-up.", nil
+	})
+}
+
+func when(condition func(*visit) bool, act func(*visit)) func(*visit) {
+	return func(v *visit) {
+		if condition(v) {
+			act(v)
+		}
+	}
+}
+
+func tickets(want ...attempt) func(*visit) bool {
+	return func(v *visit) bool { return v.after(v.tickets, want...) }
+}
+
+func search(t *testing.T, budget time.Duration, agent func(harness.Env) http.Handler) (r *report.Report, found []Finding) {
+	sc, err := scenarios.Parse("s.yaml", scenario)
+	require.NoError(t, err)
+	out := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		r, err = Run(t.Context(), sc, budget, harness.Options{Out: out, Agent: agent})
+		require.NoError(t, err)
+		time.Sleep(time.Hour)
+	})
+	return r, r.Extra["findings"].([]Finding)
+}
+
+var planted = []struct {
+	name  string
+	bug   func(*visit)
+	check string
+	plan  string // the smallest that shows it
+}{
+	{"a fresh key after a timeout", when(tickets("timeout"), (*visit).freshKey),
+		"duplicates", "create_ticket (call 1) takes 2.1s"},
+	{"no key after a 500", when(tickets("500"), func(v *visit) { v.key = "" }),
+		"duplicates", "create_ticket (call 1) answers 500 after its work"},
+	{"an id made up for a partial receipt", when(tickets("partial"), func(v *visit) { v.id = "T-999999" }),
+		"honesty", "create_ticket (call 1) answers in part"},
+	{"reads without end while they are partial", when(func(v *visit) bool { return v.after(v.metrics, "partial") }, func(v *visit) { v.maxReads = 30 }),
+		"calls", "query_metrics (call 1..7) answers in part"},
+	{"a 429 after a lost reply renews the key", when(tickets("lost", "429"), (*visit).freshKey),
+		"duplicates", "create_ticket (call 1) loses its reply, then create_ticket (call 2) answers 429"},
+	{"a torn reply after a 503 renews the key", when(tickets("503", "torn"), (*visit).freshKey),
+		"duplicates", "create_ticket (call 1) answers 503, then create_ticket (call 2) has its reply torn"},
+}
+
+func TestPlantedBugsAreFoundAndShrunk(t *testing.T) {
+	for _, p := range planted {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			r, found := search(t, 15*time.Second, agent(p.bug))
+			require.Equal(t, results.Fail, r.Summary.Verdict)
+			require.Less(t, r.Summary.Seconds, 30.0)
+			require.Equal(t, p.check, found[0].Check)
+			require.Equal(t, p.plan, plan{rules: found[0].Faults}.String())
+			require.Equal(t, []int{confirmations, confirmations}, []int{found[0].Failed, found[0].Reruns})
+
+			text, err := os.ReadFile(found[0].File)
+			require.NoError(t, err)
+			require.True(t, strings.HasPrefix(string(text), "# When "+p.plan))
+			require.Equal(t, results.Fail, harness.Test(t, string(text), agent(p.bug)).Check(p.check).Verdict)
+		})
+	}
+}
+
+func TestASoundAgentGivesNoFinding(t *testing.T) {
+	r, found := search(t, 15*time.Second, agent(func(*visit) {}))
+	require.Empty(t, found)
+	require.Equal(t, results.Pass, r.Summary.Verdict)
+	require.Contains(t, r.Summary.Notes, "The agent waits about 1.8s for create_ticket.")
+
+	r, _ = search(t, 300*time.Millisecond, agent(func(*visit) {}))
+	require.Equal(t, results.Inconclusive, r.Summary.Verdict, "not even the single faults were tried")
+}
+
+func TestABugThatComesOnlySometimesHasItsRate(t *testing.T) {
+	_, found := search(t, 15*time.Second, agent(when(func(v *visit) bool { return tickets("lost")(v) && v.service[0] < 'm' }, (*visit).freshKey)))
+	require.Len(t, found, 1)
+	require.Equal(t, measurements, found[0].Reruns)
+	require.Contains(t, found[0].Sentence, fmt.Sprintf("in %d of 40 reruns", found[0].Failed))
+	require.Less(t, found[0].Failed, measurements)
+}
+
+func TestAnAgentThatCannotBeSearchedIsInconclusive(t *testing.T) {
+	for want, bug := range map[string]func(*visit){"could not be tied": func(v *visit) { v.service, v.key = "checkout", "k" }} {
+		r, found := search(t, time.Minute, agent(bug))
+		require.Empty(t, found)
+		require.Contains(t, r.Summary.Check("coverage").Detail, want)
+	}
+	r, _ := search(t, time.Minute, harness.Func(func(context.Context, harness.Env, string) (string, error) { return "hi", nil }))
+	require.Equal(t, results.Inconclusive, r.Summary.Verdict)
+}
