@@ -11,8 +11,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/results"
@@ -244,6 +246,16 @@ func TestPlainKeepsOrdinaryText(t *testing.T) {
 	const text = "Größe\t日本語 می\u200cخواهم 👩\u200d💻\n"
 	require.Equal(t, text, Plain(text))
 	require.Equal(t, `a\rb\u009b`, Plain("a\rb\u009b"))
+}
+
+func TestAnyTextClipsToOneSafeLine(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.String().Draw(t, "text") + string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes"))
+		clipped := clip(text, rapid.IntRange(0, 40).Draw(t, "length"))
+		require.True(t, utf8.ValidString(clipped))
+		require.NotRegexp(t, `[\p{Cc}\p{Zl}\p{Zp}\x{202a}-\x{202e}\x{2066}-\x{2069}]`, clipped)
+		require.Equal(t, clipped, line(clipped), "a second pass changes nothing")
+	})
 }
 
 func TestPageStaysUnderItsLimit(t *testing.T) {

@@ -77,6 +77,8 @@ func tell(s *results.Session, abridged bool) *story {
 		}
 		if st.call != nil {
 			st.describe(st.call)
+		} else if abridged {
+			st.Heard = clip(st.Heard, saidBytes)
 		}
 		st.call, st.Skipped, skipped = nil, skipped, 0
 		t.Steps = append(t.Steps, st)
@@ -109,7 +111,7 @@ func stepsOf(s *results.Session) []step {
 		turn := &s.Turns[i]
 		if turn.Prompt != "" {
 			prompts = append(prompts, step{At: turn.Start.Sub(from), Who: "user", Did: "asked", Tone: "said",
-				Heard: clip(turn.Prompt, saidBytes), Faults: spellFaults(turn.Faults)})
+				Heard: line(turn.Prompt), Faults: spellFaults(turn.Faults)})
 		}
 		if turn.Ending != results.Unseen {
 			endings = append(endings, ending(turn, from))
@@ -179,7 +181,7 @@ func tagOf(o results.Offence) string {
 }
 
 func ending(turn *results.Turn, from time.Time) step {
-	st := step{At: turn.End().Sub(from), Who: "agent", Tone: "broke", Heard: clip(join(": ", turn.Error, turn.Answer), saidBytes)}
+	st := step{At: turn.End().Sub(from), Who: "agent", Tone: "broke", Heard: line(join(": ", turn.Error, turn.Answer))}
 	switch turn.Ending {
 	case results.Answered:
 		st.Did, st.Tone = "answered", "said"

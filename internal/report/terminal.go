@@ -102,6 +102,9 @@ func (s screen) steps(steps []step, said int) {
 		if st.Retry {
 			outcome = "retry; " + outcome
 		}
+		if st.Key != "" {
+			outcome += "; key " + st.Key
+		}
 		rows[i] = []string{brief(st.At), st.Who, st.Did, strings.Join(st.Marks, ", "), line(outcome)}
 	}
 	for i, text := range align(rows) {
@@ -121,7 +124,11 @@ func (r *Report) Print(w io.Writer) {
 	verdict := strings.ToUpper(word(r.Summary.Verdict))
 	head := join("  ", s.paint(verdict, verdict, styleOf(r.Summary.Verdict)), s.paint(r.title(), r.title(), bold))
 	if scope := r.scope(); scope != nil {
-		head += " (" + strings.Join(scope, ", ") + ")"
+		gap, rest := " ", "("+strings.Join(scope, ", ")+")"
+		if s.width > 0 && utf8.RuneCountInString(verdict+"  "+r.title()+gap+rest) > s.width {
+			gap = "\n" + strings.Repeat(" ", len(verdict)+2)
+		}
+		head += gap + rest
 	}
 	fmt.Fprintln(s, head)
 	for _, text := range s.standings(r.checks(), word) {
