@@ -53,7 +53,7 @@ margin, and passes if every measure is shown to be within its margin.`,
 			next()
 		})
 		stop() // which reads the baseline to its end
-		if err := cmp.Or(badBaseline, badCandidate); err != nil {
+		if err := cmp.Or(badBaseline, badCandidate, c.Mismatch()); err != nil {
 			return err
 		}
 		e.Summaries = [2]results.Summary{before.Summary, after.Summary}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/badday/badday/assert"
@@ -44,6 +45,7 @@ type Comparison struct {
 	waiting                 [2]map[int]reading // for their twins, by ordinal
 	counted                 [2]int
 	unended                 [2]int // of those counted
+	mismatch                int    // the ordinal of a pair whose prompts differ
 	budgets                 budgets
 }
 
@@ -59,6 +61,7 @@ type reading struct {
 	values   [measureCount]float64
 	recorded [measureCount]bool
 	ended    bool
+	prompt   uint64 // a hash, in a paired comparison
 }
 
 // New makes an empty comparison.
@@ -86,6 +89,7 @@ func (c *Comparison) Add(side Side, s *results.Session) {
 		c.count(side, r)
 		return
 	}
+	r.prompt = promptOf(s)
 	c.waiting[side][s.N] = r
 	if !c.inOrder {
 		c.pair(s.N)
@@ -106,6 +110,9 @@ func (c *Comparison) pair(n int) bool {
 	}
 	delete(c.waiting[Baseline], n)
 	delete(c.waiting[Candidate], n)
+	if baseline.prompt != candidate.prompt && min(baseline.prompt, candidate.prompt) > 0 {
+		c.mismatch = cmp.Or(c.mismatch, n)
+	}
 	c.count(Baseline, baseline)
 	c.count(Candidate, candidate)
 	for i := range c.tracks {

@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/results"
 )
 
 // Alike refuses two saved scenarios that set their agents different tasks, and
@@ -19,6 +23,22 @@ func Alike(baseline, candidate json.RawMessage) error {
 		}
 	}
 	return nil
+}
+
+// Mismatch refuses pairs that got different prompts, as replays of two logs do.
+func (c *Comparison) Mismatch() error {
+	if c.mismatch == 0 {
+		return nil
+	}
+	return fmt.Errorf("the runs differ in more than the agent: session %d has different prompts; run both versions on one scenario or log", c.mismatch)
+}
+
+// promptOf hashes a session's first prompt, less the names that are new in each run.
+func promptOf(s *results.Session) uint64 {
+	if len(s.Turns) == 0 {
+		return 0
+	}
+	return xxhash.Sum64String(strings.ReplaceAll(strings.ReplaceAll(s.Turns[0].Prompt, s.Marker, ""), s.ID, ""))
 }
 
 func difference(path string, a, b gjson.Result) string {
