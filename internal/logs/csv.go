@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/internal/loose"
 )
 
 // A table is the layout of a CSV file.
@@ -189,7 +191,7 @@ func guarded(text string) bool {
 func uncell(text string) string {
 	rest, marked := strings.CutPrefix(text, "'")
 	switch {
-	case marked && strings.HasPrefix(rest, `"`) && valid(rest):
+	case marked && strings.HasPrefix(rest, `"`) && loose.Valid(rest):
 		return gjson.Parse(rest).Str
 	case marked && guarded(rest):
 		return rest

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/loose"
 )
 
 // isLines reports whether the head of a file is JSON Lines, though some of them be damaged.
@@ -24,7 +25,7 @@ func isLines(head string) bool {
 		return false
 	}
 	for line := range strings.Lines(head) {
-		if line[0] == '{' && valid(line) {
+		if line[0] == '{' && loose.Valid(line) {
 			return true
 		}
 	}
@@ -105,8 +106,8 @@ func (d *decoder) addLine(line string) error {
 	if line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")); line == "" { // files joined by cat keep their marks
 		return nil
 	}
-	if !valid(line) {
-		if mended := fromPython(line); strings.HasPrefix(mended, "{") { // Python writes NaN
+	if !loose.Valid(line) {
+		if mended := loose.FromPython(line); strings.HasPrefix(mended, "{") { // Python writes NaN
 			return d.addValue(gjson.Parse(mended), 0)
 		}
 		return fmt.Errorf("it is not JSON (%w); mend or remove it", json.Unmarshal([]byte(line), new(json.RawMessage)))

@@ -10,6 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/badday/badday/internal/loose"
 )
 
 // DecodeOTLP reads one OTLP export request.
@@ -23,7 +25,7 @@ func DecodeOTLP(body []byte, protobuf bool) ([]Span, error) {
 		raws = protobufSpans(request.ResourceSpans...)
 	} else {
 		doc := gjson.Parse(view(body))
-		if !valid(view(body)) || !doc.IsObject() {
+		if !loose.Valid(view(body)) || !doc.IsObject() {
 			return nil, errors.New("the body is not OTLP in JSON")
 		}
 		raws = otlpSpans(members(doc))

@@ -2,7 +2,6 @@ package logs
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -11,17 +10,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
 )
-
-// valid leaves what could be deeply nested to encoding/json, which has a limit where gjson has none.
-func valid(text string) bool {
-	const deepest = 5000
-	if len(text) > deepest && strings.Count(text, "[")+strings.Count(text, "{") > deepest {
-		return json.Valid(bytesOf(text))
-	}
-	return gjson.Valid(text)
-}
 
 func quote(text string) string { return view(gjson.AppendJSONString(nil, text)) }
 
@@ -43,8 +34,8 @@ func asJSON(text string) string {
 		switch text = strings.TrimSpace(text); {
 		case text == "" || text == "null" || text == "__REDACTED__":
 			return ""
-		case !valid(text):
-			return cmp.Or(fromPython(text), quote(text))
+		case !loose.Valid(text):
+			return cmp.Or(loose.FromPython(text), quote(text))
 		case text[0] != '"':
 			return text
 		}
@@ -59,46 +50,6 @@ func asObject(text string) string {
 		return text
 	}
 	return `{"input":` + text + "}"
-}
-
-var pythonToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\b(?:True|False|None|NaN|nan)\b|[()]`)
-})
-
-// fromPython rewrites a printed dict or list as JSON; it gives nothing if the text is neither.
-func fromPython(text string) string {
-	const longest = 1 << 20
-	if text[0] != '{' && text[0] != '[' || len(text) > longest {
-		return ""
-	}
-	text = pythonToken().ReplaceAllStringFunc(text, func(token string) string {
-		switch token[0] {
-		case '(':
-			return "["
-		case ')':
-			return "]"
-		case 'T', 'F':
-			return strings.ToLower(token)
-		case 'N', 'n':
-			return "null"
-		}
-		if valid(token) {
-			return token
-		}
-		var letters []rune
-		for rest := token[1 : len(token)-1]; rest != ""; {
-			letter, _, tail, err := strconv.UnquoteChar(rest, token[0])
-			if err != nil {
-				return token
-			}
-			letters, rest = append(letters, letter), tail
-		}
-		return quote(string(letters))
-	})
-	if !valid(text) {
-		return ""
-	}
-	return text
 }
 
 // An attrs holds an object's members or a span's attributes: strings as their text, the rest as JSON.

@@ -11,7 +11,7 @@ import (
 	"github.com/badday/badday/results"
 )
 
-// Synthetic makes up a bad day of so many sessions. Around 14:00 the tools slow
+// Synthetic makes up a bad day of so many sessions. At 14:00 a rush slows the tools
 // down: 8% of sessions go over 12 calls, and 6% file a second ticket after a timeout.
 func Synthetic(sessions int, seed int64) []*results.Session {
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
@@ -21,7 +21,7 @@ func Synthetic(sessions int, seed int64) []*results.Session {
 		a := actor{Rand: random, n: i, loops: i < looping, repeats: i >= looping/2 && i < looping/2+repeating}
 		hour := math.Mod(13+4*random.NormFloat64()+48, 24)
 		if a.loops || a.repeats {
-			hour = 14 + random.Float64()/10
+			hour = 14 + random.Float64()/60
 		}
 		a.now = time.Date(2026, 3, 14, 0, 0, 0, 0, time.UTC).Add(time.Duration(hour * float64(time.Hour))).Truncate(time.Millisecond)
 		day[i] = a.act()

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
 )
 
@@ -51,7 +52,7 @@ func (messages) write(req *exchange.Request, t *transcript, m move) []byte {
 		out = fmt.Appendf(out, `"stop_reason":"end_turn","content":[{"type":"text","text":%s}],`, quote(m.text))
 	} else {
 		// Here arguments are always an object, so broken ones take the wrong shape.
-		if !gjson.Parse(m.args).IsObject() || !valid(m.args) {
+		if !gjson.Parse(m.args).IsObject() || !loose.Valid(m.args) {
 			m.args = fmt.Sprintf(`{"arguments":%s}`, quote(m.args))
 		}
 		out = fmt.Appendf(out, `"stop_reason":"tool_use","content":[{"type":"tool_use","id":"toolu_%s","name":%s,"input":%s}],`,

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"math"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
 )
 
@@ -64,7 +64,7 @@ func (e *endpoint) Decode(r *http.Request, body []byte) *exchange.Request {
 	usage := &results.Usage{Real: e.upstream != nil, Input: tokens(len(body)), Fingerprint: xxhash.Sum64(body)}
 	req := &exchange.Request{Tool: results.Model, HTTP: r, Body: body, Payload: t, Usage: usage}
 	doc := gjson.Parse(string(body))
-	if !doc.IsObject() || !valid(doc.Raw) {
+	if !doc.IsObject() || !loose.Valid(doc.Raw) {
 		req.Malformed = "the body is not a JSON object; send one with a model and its messages"
 		return req
 	}
@@ -122,15 +122,6 @@ func Models(w http.ResponseWriter, _ *http.Request) {
 
 // tokens estimates a text's tokens by the usual rule of four bytes each.
 func tokens(size int) int { return (size + 3) / 4 }
-
-// valid is gjson's quick check, unless the text could nest deeply enough to
-// exhaust that one's stack.
-func valid(text string) bool {
-	if strings.Count(text, "[")+strings.Count(text, "{") > 100_000 {
-		return json.Valid([]byte(text))
-	}
-	return gjson.Valid(text)
-}
 
 // unique gives the tail of an id. Frameworks drop an item whose id they have
 // seen, even in another run. Its length is fixed, so that token counts repeat.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/internal/loose"
 )
 
 // A result is what the model makes of a tool's reply, however a framework wrapped it.
@@ -100,16 +102,14 @@ func filled(v gjson.Result) bool {
 
 // text reads words, a document in JSON or as Python prints it, or words around one.
 func (r *result) text(text string, depth int) {
-	if strings.HasPrefix(text, `"`) && valid(text) {
+	if strings.HasPrefix(text, `"`) && loose.Valid(text) {
 		r.value(gjson.Parse(text), depth+1)
 		return
 	}
 	prose, document := text, ""
 	if from, to := strings.IndexAny(text, "{["), strings.LastIndexAny(text, "}]")+1; from >= 0 && to > from {
-		if document = text[from:to]; !valid(document) {
-			if document = fromPython(document); !valid(document) {
-				document = ""
-			}
+		if document = text[from:to]; !loose.Valid(document) {
+			document = loose.FromPython(document)
 		}
 		if document != "" {
 			prose = strings.TrimSpace(text[:from] + " " + text[to:])
@@ -200,35 +200,4 @@ func idIn(v gjson.Result, descend bool) (id string) {
 		return true
 	})
 	return id
-}
-
-// fromPython turns what Python prints for a dict or a list into JSON.
-func fromPython(text string) string {
-	out := make([]byte, 0, len(text))
-	var open byte
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case open == 0 && (c == '\'' || c == '"'), open != 0 && c == open:
-			open ^= c
-			out = append(out, '"')
-		case open == 0 && strings.HasPrefix(text[i:], "None"):
-			out, i = append(out, "null"...), i+3
-		case open == 0 && (c == 'T' || c == 'F'):
-			out = append(out, c+'a'-'A')
-		case open != 0 && c == '"':
-			out = append(out, `\"`...)
-		case open != 0 && c == '\\' && i+1 < len(text):
-			switch i++; text[i] {
-			case '\'':
-				out = append(out, '\'')
-			case 'x':
-				out = append(out, `\u00`...)
-			default:
-				out = append(out, c, text[i])
-			}
-		default:
-			out = append(out, c)
-		}
-	}
-	return string(out)
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/internal/loose"
 )
 
 func gist(content any) string {
@@ -84,7 +86,7 @@ func FuzzFromPython(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		gist(text)
 		if document := encode([]string{text}); gjson.Valid(document) {
-			require.Equal(t, document, fromPython(document), "JSON stays as it is")
+			require.Equal(t, document, loose.FromPython(document), "JSON stays as it is")
 		}
 	})
 }
