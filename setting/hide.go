@@ -4,7 +4,10 @@ import "github.com/tidwall/gjson"
 
 // HideCredentials gives JSON without the strings that stand under a
 // credential's name, for payloads that no run has seen. It does not change its argument.
-func HideCredentials(doc []byte) []byte {
+func HideCredentials(doc []byte) []byte { return CredentialsIn(doc).Redact(doc) }
+
+// CredentialsIn gives the strings that stand under a credential's name in any of these JSON documents.
+func CredentialsIn(docs ...[]byte) *Secrets {
 	const deepest = 20
 	var found Secrets
 	var search func(v gjson.Result, depth int)
@@ -19,6 +22,8 @@ func HideCredentials(doc []byte) []byte {
 			search(value, depth+1)
 		}
 	}
-	search(gjson.ParseBytes(doc), 0)
-	return found.Redact(doc)
+	for _, doc := range docs {
+		search(gjson.ParseBytes(doc), 0)
+	}
+	return &found
 }

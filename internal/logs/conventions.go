@@ -100,13 +100,16 @@ func (r *rawSpan) readTool(input, output string) {
 	r.CallID = cmp.Or(r.CallID, a.first("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id"))
 	r.Key = cmp.Or(a.first("idempotency_key", "idempotency.key"), r.header("idempotency-key"))
 	result, failure := resultIn(output)
-	r.Args, r.Result = withoutCredentials(argumentsIn(input)), withoutCredentials(result) // spans are saved
+	r.Args, r.Result = argumentsIn(input), result
 	if r.Kind == toolSpan && (r.Error == "" || r.Error == "error" || r.Error == "tool_error") {
 		r.Error = cmp.Or(failure, r.Error)
 	}
+	// Spans are saved, and a tool's reply may repeat what its arguments held.
+	secrets := setting.CredentialsIn(bytesOf(r.Args), bytesOf(r.Result))
+	for _, text := range [...]*string{&r.Args, &r.Result, &r.Error} {
+		*text = view(secrets.Redact(bytesOf(*text)))
+	}
 }
-
-func withoutCredentials(doc string) string { return view(setting.HideCredentials(bytesOf(doc))) }
 
 // readTalk finds the user's prompt and the answer.
 func (r *rawSpan) readTalk(input, output string) {

@@ -43,9 +43,6 @@ func (w *Watch) export(r *http.Request, kind string) (status int, message string
 	w.reading <- struct{}{}
 	defer func() { <-w.reading }()
 	spans, err := w.decode(r, kind)
-	for i := range spans {
-		redact(&spans[i])
-	}
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
