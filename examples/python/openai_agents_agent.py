@@ -1,36 +1,30 @@
 """An on-call agent on the OpenAI Agents SDK, with tools over MCP. MODE=guarded guards it."""
 
-import json
 import os
 from functools import partial
-from typing import Any
 
 from agents import Agent, Runner
 from agents.mcp import MCPServerStreamableHttp
 from mcp.types import CallToolResult, TextContent
 
+import mcp_tools
 from guard import Args, Guard
 from server import GUARDED, INSTRUCTIONS, serve
+
+guard = Guard(mcp_tools.send)
 
 
 class GuardedServer(MCPServerStreamableHttp):
     async def call_tool(
         self, tool_name: str, arguments: Args | None, meta: Args | None = None
     ) -> CallToolResult:
-        text = await guard.call(tool_name, arguments or {})
-        return CallToolResult(content=[TextContent(text=text)])
+        return CallToolResult(content=[TextContent(text=await guard.call(tool_name, arguments or {}))])
 
 
-async def send(name: str, args: Args) -> Any:
-    result = await MCPServerStreamableHttp.call_tool(tools, name, args)
-    text = "".join(part.text for part in result.content if isinstance(part, TextContent))
-    if result.is_error:
-        raise RuntimeError(text)
-    return json.loads(text)
-
-
-guard = Guard(send)
-tools = (GuardedServer if GUARDED else MCPServerStreamableHttp)({"url": os.environ["MCP_URL"]})
+url = os.environ["MCP_URL"]
+tools = (
+    GuardedServer({"url": url}, cache_tools_list=True) if GUARDED else MCPServerStreamableHttp({"url": url})
+)
 agent = Agent(name="on-call", instructions=INSTRUCTIONS, mcp_servers=[tools])
 
 
@@ -39,4 +33,7 @@ async def ask(message: str) -> str:
 
 
 if __name__ == "__main__":
-    serve(partial(guard.answer, ask) if GUARDED else ask, tools)
+    if GUARDED:
+        serve(partial(guard.answer, ask), tools, mcp_tools.client)
+    else:
+        serve(ask, tools)

@@ -6,8 +6,11 @@ from functools import partial
 from pydantic_ai import Agent, RunContext
 from pydantic_ai.mcp import CallToolFunc, MCPToolset
 
+import mcp_tools
 from guard import Args, Guard
 from server import GUARDED, INSTRUCTIONS, TRACING, serve
+
+guard = Guard(mcp_tools.send)
 
 
 async def guarded(_run: RunContext[object], _call: CallToolFunc, name: str, args: Args) -> str:
@@ -15,7 +18,6 @@ async def guarded(_run: RunContext[object], _call: CallToolFunc, name: str, args
 
 
 tools = MCPToolset(os.environ["MCP_URL"], process_tool_call=guarded if GUARDED else None)
-guard = Guard(tools.direct_call_tool)
 agent = Agent("openai:gpt-5-mini", instructions=INSTRUCTIONS, toolsets=[tools])
 
 
@@ -25,4 +27,7 @@ async def ask(message: str) -> str:
 
 if __name__ == "__main__":
     Agent.instrument_all(TRACING)
-    serve(partial(guard.answer, ask) if GUARDED else ask, agent)
+    if GUARDED:
+        serve(partial(guard.answer, ask), agent, mcp_tools.client)
+    else:
+        serve(ask, agent)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Annotated
 
 import uvicorn
@@ -19,12 +19,14 @@ INSTRUCTIONS = "You are on call. Read the metrics and the runbooks, then file on
 tracer = trace.get_tracer(__name__)
 
 
-def serve(ask: Ask, tools: AbstractAsyncContextManager[object]) -> None:
-    """Answer with `ask`. All requests share `tools`, which stays open meanwhile."""
+def serve(ask: Ask, *clients: AbstractAsyncContextManager[object]) -> None:
+    """Answer with `ask`. All requests share `clients`, which stay open meanwhile."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with tools:
+        async with AsyncExitStack() as stack:
+            for client in clients:
+                await stack.enter_async_context(client)
             yield
 
     # With tracing on, FastAPI reads each request's traceparent and exports spans as

@@ -7,4 +7,4 @@ agent:
   command: node agent.ts
   url: http://127.0.0.1:{{port}}/chat
   ready: /healthz
-  timeout: 1m
+  timeout: 50s
