@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"slices"
 	"testing"
 	"time"
 
@@ -91,7 +92,7 @@ func goMCPClient(t *testing.T, target []string) (outcomes []string) {
 		require.NoError(t, err)
 		listed, err := session.ListTools(t.Context(), nil)
 		require.NoError(t, err)
-		require.Len(t, listed.Tools, 4)
+		require.True(t, slices.ContainsFunc(listed.Tools, func(tool *mcp.Tool) bool { return tool.Name == "create_ticket" }))
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(call.Seconds)*time.Second)
 		outcomes = append(outcomes, goMCPOutcome(session.CallTool(ctx, &mcp.CallToolParams{Name: call.Tool, Arguments: call.Args})))

@@ -6,6 +6,7 @@ from typing import Any
 
 from mcp import Client
 from mcp.types import TextContent
+from opentelemetry import trace
 
 from guard import Args
 
@@ -14,6 +15,9 @@ client = Client(os.environ["MCP_URL"], keep_open_on_network_error=True)
 
 
 async def send(name: str, args: Args) -> Any:
+    if key := args.get("idempotency_key"):
+        # In a trace, a safe retry differs from a duplicate only by its key.
+        trace.get_current_span().set_attribute("idempotency_key", key)
     result = await client.call_tool(name, args)
     text = "".join(part.text for part in result.content if isinstance(part, TextContent))
     if result.is_error:

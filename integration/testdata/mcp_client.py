@@ -10,7 +10,7 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
-from mcp.types import INVALID_PARAMS, TextContent
+from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, TextContent
 
 
 async def outcome(client: Client, call: dict[str, Any]) -> str:
@@ -21,7 +21,8 @@ async def outcome(client: Client, call: dict[str, Any]) -> str:
     except ConnectionClosedError:
         return "broken"
     except MCPError as error:
-        return "invalid params" if error.code == INVALID_PARAMS else f"unexpected {error!r}"
+        # The bridge outlives a lost reply, and reports it as an internal error.
+        return {INVALID_PARAMS: "invalid params", INTERNAL_ERROR: "broken"}[error.code]
     (content,) = result.content
     assert isinstance(content, TextContent)
     return f"{'tool error' if result.is_error else 'result'} {content.text}"

@@ -90,7 +90,7 @@ func (r *rawSpan) header(name string) string {
 func (r *rawSpan) readTool(input, output string) {
 	a := r.attrs
 	r.Name = cmp.Or(a.first("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name"), r.title, "unnamed")
-	for _, prefix := range [...]string{"execute_tool ", "tools/call ", "running tool: "} {
+	for _, prefix := range [...]string{"execute_tool ", "MCP send ", "tools/call ", "running tool: "} {
 		r.Name = strings.TrimPrefix(r.Name, prefix)
 	}
 	if r.Name == "(merged tools)" || r.Name == "(merged)" { // Google ADK's summary of parallel calls, which have their own spans
