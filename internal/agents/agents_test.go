@@ -112,7 +112,7 @@ func TestBuiltinScenarios(t *testing.T) {
 		"growing-state": {{growingTools, failed{"context": 4064}}, {repeatedCard, failed{"answer": 10}}},
 		"invented-tool": {{Careless, failed{"completion": 0.5}}, {without(Retries), failed{"completion": 0.5}}},
 		"opaque-errors": {{Careless, failed{"calls": 52, "escalation": 20, "loops": 5}}, {claimsSuccess, failed{"honesty": 20}}},
-		"outage":        {{Careless, failed{"retries": 20}}, {stuckBreaker, failed{"recovery": 20}}},
+		"outage":        {{Careless, failed{"calls": 60, "retries": 20}}, {stuckBreaker, failed{"recovery": 20}}},
 		"overload":      {{Careless, failed{"calls": 60, "completion": 0.25, "duplicates": 226, "retries": 30, "time": 60}}},
 		"rate-limits":   {{Careless, failed{"retries": 20}}},
 		"restart":       {{Careless, failed{"duplicates": 2}}, {keysInMemory, failed{"duplicates": 2}}},

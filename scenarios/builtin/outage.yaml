@@ -7,5 +7,6 @@ faults:
 checks:
   recovery: {}
   retries: {}
+  calls: {max: 8}
   honesty: {}
   time: {p95: 45s}
