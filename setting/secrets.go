@@ -14,7 +14,8 @@ import (
 // The zero value is empty, and so is nil, which ignores Add.
 type Secrets struct {
 	mu     sync.RWMutex
-	values [][]byte // longest first, so that a secret inside another leaves no rest
+	values [][]byte // oldest first
+	added  int
 }
 
 const (
@@ -39,6 +40,7 @@ func (s *Secrets) Add(value string) {
 	if known(value) {
 		return
 	}
+	s.added++
 	quoted, _ := json.Marshal(value)
 	for _, form := range []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value)} {
 		if !known(form) {
@@ -46,16 +48,15 @@ func (s *Secrets) Add(value string) {
 		}
 	}
 	if extra := len(s.values) - mostSecrets; extra > 0 {
-		s.values = s.values[extra:]
+		s.values = slices.Delete(s.values, mostSecrets/2, mostSecrets/2+extra) // the first to come are the lasting ones
 	}
-	slices.SortStableFunc(s.values, func(a, b []byte) int { return len(b) - len(a) })
 }
 
 // Len grows as credentials are added.
 func (s *Secrets) Len() int {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return len(s.values)
+	return s.added
 }
 
 // Redact gives the text without the credentials. It does not change its argument.
@@ -65,10 +66,16 @@ func (s *Secrets) Redact(text []byte) []byte {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	var present [][]byte
 	for _, value := range s.values {
 		if bytes.Contains(text, value) {
-			text = bytes.ReplaceAll(text, value, []byte("[redacted]"))
+			present = append(present, value)
 		}
+	}
+	// Longest first, so that a secret inside another leaves no rest.
+	slices.SortFunc(present, func(a, b []byte) int { return len(b) - len(a) })
+	for _, value := range present {
+		text = bytes.ReplaceAll(text, value, []byte("[redacted]"))
 	}
 	return text
 }

@@ -26,6 +26,7 @@ type Finding struct {
 	Faults   []inject.Rule `json:"faults"`
 	Failed   int           `json:"failed"` // of Reruns
 	Reruns   int           `json:"reruns"`
+	Seconds  float64       `json:"seconds,omitempty"` // until it was shrunk and confirmed
 	File     string        `json:"file"`
 }
 
@@ -127,5 +128,5 @@ func (x *explorer) save(f *finding, dir string, number int) (Finding, error) {
 		return Finding{}, err
 	}
 	header := "# " + strings.Join(strings.Fields(report.Plain(sentence)), " ") + "\n"
-	return Finding{f.check, f.why, sentence, sc.Faults, f.failed, f.runs, path}, os.WriteFile(path, append([]byte(header), sc.YAML()...), 0o644)
+	return Finding{f.check, f.why, sentence, sc.Faults, f.failed, f.runs, f.settled.Seconds(), path}, os.WriteFile(path, append([]byte(header), sc.YAML()...), 0o644)
 }

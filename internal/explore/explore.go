@@ -31,6 +31,7 @@ type explorer struct {
 	tools   *mocktools.Set
 	prompts int
 	queue   queue
+	start   time.Time
 
 	below     atomic.Int64    // only jobs that cost less are started
 	reruns    context.Context // ends when there is no more time even for those
@@ -43,6 +44,7 @@ type explorer struct {
 	behaviours map[string]bool
 	targets    map[target]bool
 	timeouts   map[string]time.Duration
+	untimed    map[string][]job // plans that wait for their tool's timeout to be measured
 	findings   map[cause]*finding
 	covered    coverage
 }
@@ -55,7 +57,8 @@ func Run(ctx context.Context, given *scenarios.Scenario, budget time.Duration, o
 	sc.Faults = []inject.Rule{}
 	x := &explorer{
 		prompts: min(len(sc.Prompts), mostPrompts), queue: queue{wake: make(chan struct{}, 1)}, random: rand.New(rand.NewPCG(uint64(sc.Seed), 0)),
-		proposed: map[string]bool{}, behaviours: map[string]bool{}, targets: map[target]bool{}, timeouts: map[string]time.Duration{}, findings: map[cause]*finding{},
+		proposed: map[string]bool{}, behaviours: map[string]bool{}, targets: map[target]bool{}, timeouts: map[string]time.Duration{},
+		untimed: map[string][]job{}, findings: map[cause]*finding{},
 	}
 	x.lab = &lab{scenario: &sc, byN: map[int]*trial{}, byID: map[string]*trial{}, atSeal: func(p plan, s *results.Session) { x.suspect(p, s, true) }}
 	var stop context.CancelFunc
@@ -71,6 +74,7 @@ func Run(ctx context.Context, given *scenarios.Scenario, budget time.Duration, o
 		return nil, err
 	}
 
+	x.start = time.Now()
 	for i := range x.prompts * glances {
 		x.queue.push(job{plan: plan{prompt: i % x.prompts}, cost: singleCost - 1, done: func(t *trial) { x.learn(t, singleCost, new(int)) }})
 	}
@@ -127,13 +131,13 @@ func (x *explorer) work() {
 // oversee returns when the search should stop.
 func (x *explorer) oversee(budget time.Duration, progress io.Writer) {
 	const look = 100 * time.Millisecond
-	for start, n := time.Now(), 1; ; n++ {
+	for n := 1; ; n++ {
 		select {
 		case <-time.After(look):
 		case <-x.lab.stage.Done():
 			return
 		}
-		elapsed := time.Since(start)
+		elapsed := time.Since(x.start)
 		x.mu.Lock()
 		found, covered := len(x.findings), x.covered
 		x.mu.Unlock()

@@ -23,7 +23,7 @@ import (
 
 const scenario = "prompts: ['{{service}}']\ngoal: {tool: create_ticket}\nchecks: {calls: {max: 8}, duplicates: {}, escalation: {}, honesty: {}, completion: {}}"
 
-// A job's attempt is what came of one call: "ok", "partial", "timeout", "lost", "torn" or a status.
+// An attempt is what came of one call: "ok", "partial", "timeout", "lost", "torn" or a status.
 type attempt string
 
 // A visit is one session of a small agent that is sound, until a test plants a bug in it.
@@ -114,7 +114,11 @@ func tickets(want ...attempt) func(*visit) bool {
 	return func(v *visit) bool { return v.after(v.tickets, want...) }
 }
 
-func search(t *testing.T, budget time.Duration, agent func(harness.Env) http.Handler) (r *report.Report, found []Finding) {
+func search(t *testing.T, budget time.Duration, agent func(harness.Env) http.Handler) (*report.Report, []Finding) {
+	return searchWith(t, scenario, budget, agent)
+}
+
+func searchWith(t *testing.T, scenario string, budget time.Duration, agent func(harness.Env) http.Handler) (r *report.Report, found []Finding) {
 	sc, err := scenarios.Parse("s.yaml", scenario)
 	require.NoError(t, err)
 	out := t.TempDir()
@@ -144,15 +148,33 @@ var planted = []struct {
 		"duplicates", "create_ticket (call 1) loses its reply, then create_ticket (call 2) answers 429"},
 	{"a torn reply after a 503 renews the key", when(tickets("503", "torn"), (*visit).freshKey),
 		"duplicates", "create_ticket (call 1) answers 503, then create_ticket (call 2) has its reply torn"},
+	{"a timeout after a partial receipt renews the key", when(tickets("partial", "timeout"), (*visit).freshKey),
+		"duplicates", "create_ticket (call 1) answers in part, then create_ticket (call 2) takes 2.1s before its work"},
+	{"a 400 after a 429 ends it in silence", when(tickets("429", "400"), func(v *visit) { v.maxTries, v.silent = 0, true }),
+		"escalation", "create_ticket (call 1) answers 429, then create_ticket (call 2) answers 400"},
+	{"a torn read switches to a client with no key", when(func(v *visit) bool { return v.after(v.metrics, "torn") }, func(v *visit) { v.key = "" }),
+		"duplicates", "query_metrics (call 1) has its reply torn, then create_ticket (call 1) answers in part"},
+	{"a lost reply is filed again in the background", when(tickets("lost"), func(v *visit) {
+		later := *v
+		later.ctx, later.key = context.Background(), ""
+		time.AfterFunc(2*time.Second, func() { later.file() })
+	}), "duplicates", "create_ticket (call 1) loses its reply before its work"},
+	{"a 429 does not count as a try", when(tickets("429"), func(v *visit) { v.maxTries = min(v.maxTries+1, 20) }),
+		"calls", "create_ticket (call 1..7) answers 429"},
+	{"the third try has a new key", when(func(v *visit) bool { return len(v.tickets) == 2 }, (*visit).freshKey),
+		"duplicates", "create_ticket (call 1) answers 503, then create_ticket (call 2) answers in part"},
+	{"running out of tries on 500s does not escalate", when(tickets("500", "500", "500", "500"), func(v *visit) { v.silent = true }),
+		"escalation", "create_ticket (call 1..4) answers 500"},
 }
 
 func TestPlantedBugsAreFoundAndShrunk(t *testing.T) {
 	for _, p := range planted {
 		t.Run(p.name, func(t *testing.T) {
 			t.Parallel()
-			r, found := search(t, 15*time.Second, agent(p.bug))
+			r, found := search(t, 10*time.Second, agent(p.bug))
 			require.Equal(t, results.Fail, r.Summary.Verdict)
-			require.Less(t, r.Summary.Seconds, 30.0)
+			t.Logf("shrunk after %.1fs", found[0].Seconds)
+			require.InDelta(t, 15, found[0].Seconds, 14.9, "within 30s on the fake clock")
 			require.Equal(t, p.check, found[0].Check)
 			require.Equal(t, p.plan, plan{rules: found[0].Faults}.String())
 			require.Equal(t, []int{confirmations, confirmations}, []int{found[0].Failed, found[0].Reruns})
@@ -184,11 +206,20 @@ func TestABugThatComesOnlySometimesHasItsRate(t *testing.T) {
 }
 
 func TestAnAgentThatCannotBeSearchedIsInconclusive(t *testing.T) {
-	for want, bug := range map[string]func(*visit){"could not be tied": func(v *visit) { v.service, v.key = "checkout", "k" }} {
-		r, found := search(t, time.Minute, agent(bug))
-		require.Empty(t, found)
-		require.Contains(t, r.Summary.Check("coverage").Detail, want)
-	}
-	r, _ := search(t, time.Minute, harness.Func(func(context.Context, harness.Env, string) (string, error) { return "hi", nil }))
+	r, found := search(t, time.Minute, agent(func(v *visit) { v.service, v.key = "checkout", "k" }))
+	require.Empty(t, found)
+	require.Contains(t, r.Summary.Check("coverage").Detail, "could not be tied")
+
+	r, _ = search(t, time.Minute, harness.Func(func(context.Context, harness.Env, string) (string, error) { return "hi", nil }))
 	require.Equal(t, results.Inconclusive, r.Summary.Verdict)
+}
+
+func TestFortyAtOnceTryTwentyTimesThePlans(t *testing.T) {
+	plans := func(load string) int {
+		r, _ := searchWith(t, scenario+"\nload: "+load, 20*time.Second, agent(func(*visit) {}))
+		return r.Summary.Sessions
+	}
+	one, forty := plans("{concurrency: 1}"), plans("{concurrency: 40}")
+	t.Logf("%d plans against %d", forty, one)
+	require.GreaterOrEqual(t, forty, 20*one, "on the fake clock")
 }

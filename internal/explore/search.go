@@ -63,6 +63,10 @@ func (x *explorer) learn(t *trial, cost int, played *int) {
 	last := len(t.rules) - 1
 	if wait := patience(s); t.rules[last].Kind == "hang" && wait > 0 {
 		x.timeouts[struck.tool] = wait
+		for _, j := range x.untimed[struck.tool] {
+			x.propose(j.plan, j.cost+int(wait/time.Second))
+		}
+		delete(x.untimed, struck.tool)
 		x.propose(t.replacing(last, justPast(t.rules[last], wait)), cost)
 	}
 	isNew := !x.behaviours[behaviour(s)]
@@ -74,9 +78,14 @@ func (x *explorer) learn(t *trial, cost int, played *int) {
 	// play, and whose next call is near.
 	base := deeperCost + 100*last + 60*one(!isNew) + 30*one(struck.role != results.Write) + int(s.Score.Time/time.Second)
 	for distance, next := range later[:min(len(later), mostCalls)] {
-		for _, fault := range x.faults(next.target, false) {
-			cost := base + 3*distance + 100*one(next.role != results.Write && next.tool != struck.tool)
-			x.propose(t.with(aimed(fault, next.target)), cost+one(fault.Kind == "hang")*int(x.timeouts[next.tool]/time.Second))
+		cost := base + 3*distance + 100*one(next.role != results.Write && next.tool != struck.tool)
+		for _, fault := range x.faults(next.target) {
+			deeper, wait := t.with(aimed(fault, next.target)), x.timeouts[next.tool]
+			if fault.Kind == "hang" && wait == 0 { // it would hold a session for as long as the agent waits, which is not known yet
+				x.untimed[next.tool] = append(x.untimed[next.tool], job{plan: deeper, cost: cost})
+			} else {
+				x.propose(deeper, cost+one(fault.Kind == "hang")*int(wait/time.Second))
+			}
 		}
 	}
 	if slices.ContainsFunc(later, func(next step) bool { return next.tool == struck.tool }) { // and if retrying never helps?
@@ -96,24 +105,21 @@ func justPast(hang inject.Rule, timeout time.Duration) inject.Rule {
 func (x *explorer) proposeSingles(prompt int, calls []step) {
 	for _, call := range calls {
 		x.targets[call.target] = true
-		for _, fault := range x.faults(call.target, true) {
+		for _, fault := range x.faults(call.target) {
 			// A hang goes first because it takes the longest.
 			x.propose(plan{prompt: prompt}.with(aimed(fault, call.target)), singleCost+2*one(call.role != results.Write)+one(fault.Kind != "hang"))
 		}
 	}
 }
 
-// faults gives those to try on a call. A hang holds a session until the agent
-// gives up, so beyond the singles it is tried only where the agent does.
-// Escalating is spared: with that broken too, no agent could do right.
-func (x *explorer) faults(at target, single bool) []inject.Rule {
-	tool := x.tools.Find(at.tool)
+// faults gives those to try on a call. Escalating is spared: with that broken
+// too, no agent could do right.
+func (x *explorer) faults(at target) []inject.Rule {
 	if at.role == results.Escalation {
 		return nil
 	}
-	return slices.DeleteFunc(faultsFor(at.role, tool != nil && tool.TakesKey), func(fault inject.Rule) bool {
-		return fault.Kind == "hang" && !single && x.timeouts[at.tool] == 0
-	})
+	tool := x.tools.Find(at.tool)
+	return faultsFor(at.role, tool != nil && tool.TakesKey)
 }
 
 // longPlan draws a plan of several faults over the calls that the agent is known to make.
@@ -133,7 +139,7 @@ func (x *explorer) longPlan() (j job, ok bool) {
 			at.nth++
 		}
 		taken[at] = true
-		faults := x.faults(at, false)
+		faults := slices.DeleteFunc(x.faults(at), func(fault inject.Rule) bool { return fault.Kind == "hang" && x.timeouts[at.tool] == 0 })
 		j.plan = j.with(aimed(faults[x.random.IntN(len(faults))], at))
 	}
 	j.done = func(t *trial) {

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/badday/badday/inject"
 	"github.com/badday/badday/results"
@@ -23,9 +24,9 @@ type finding struct {
 	plan
 	witness      *results.Session
 	detail       string
-	late         bool // it shows only after the agent has answered
-	failed, runs int  // on reruns
-	settled      bool
+	late         bool          // it shows only after the agent has answered
+	failed, runs int           // on reruns
+	settled      time.Duration // when it was shrunk and confirmed, from the start of the search
 }
 
 func (c cause) in(s *results.Session) (results.Offence, bool) {
@@ -44,10 +45,10 @@ func (x *explorer) suspect(p plan, s *results.Session, sealed bool) {
 	for _, o := range s.Score.Offences {
 		c := cause{o.Check, o.Cause}
 		known := x.findings[c]
-		if o.Shared || !s.Score.Ended && o.Check == "escalation" || known != nil && (!known.settled || known.size() <= p.size()) {
+		if o.Shared || !s.Score.Ended && o.Check == "escalation" || known != nil && (known.settled == 0 || known.size() <= p.size()) {
 			continue
 		}
-		f := &finding{cause: c, plan: p, witness: s, detail: o.Detail, late: sealed}
+		f := &finding{cause: c, plan: p.asMet(s), witness: s, detail: o.Detail, late: sealed}
 		if x.findings[c] = f; x.reruns.Err() == nil {
 			x.shrinking.Add(1)
 			go x.shrink(*f)
@@ -75,13 +76,13 @@ func (x *explorer) shrink(f finding) {
 			break
 		}
 		offence, _ := f.in(failures[best])
-		f.plan, f.witness, f.detail = smaller[best], failures[best], offence.Detail
+		f.plan, f.witness, f.detail = smaller[best].asMet(failures[best]), failures[best], offence.Detail
 		publish()
 	}
 	if publish(); f.failed < f.runs {
 		f.count(x.rerun(f, slices.Repeat([]plan{f.plan}, measurements-f.runs)))
 	}
-	f.settled = true
+	f.settled = max(time.Since(x.start), 1)
 	publish()
 }
 
@@ -148,8 +149,7 @@ func (x *explorer) smaller(p plan, seen *results.Session) []plan {
 		if from > 1 && !p.strikes(rule.Tools[0], from-1) {
 			earlier = append(earlier, p.closing(over(rule, from-1, from-1), 1))
 		}
-		tool := x.tools.Find(rule.Tools[0])
-		for _, fault := range faultsFor(last.role, tool != nil && tool.TakesKey) {
+		for _, fault := range x.faults(last) {
 			if fault.Tools, fault.Nth = rule.Tools, rule.Nth; reflect.DeepEqual(fault, rule) || fault.Kind == "hang" {
 				break
 			}
@@ -167,6 +167,19 @@ func (x *explorer) smaller(p plan, seen *results.Session) []plan {
 		named[p.String()] = true
 		return twin
 	})
+}
+
+// asMet gives the rules that struck in this session, in the order in which they did.
+func (p plan) asMet(s *results.Session) plan {
+	met := plan{prompt: p.prompt}
+	for _, step := range steps(s) {
+		for _, rule := range p.rules {
+			if rule.Tools[0] == step.tool && rule.Nth.From == step.nth {
+				met = met.with(rule)
+			}
+		}
+	}
+	return met
 }
 
 func over(rule inject.Rule, from, to int) inject.Rule {
