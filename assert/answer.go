@@ -69,10 +69,9 @@ func (t *turn) lastThought() *results.Call {
 func (k *answers) conclude(v *verdict) {
 	v.needsAnswers()
 	v.clean("%s, none empty, torn or repeated", count(k.judged, "answer"))
-	if k.judged == 0 && v.imported() {
-		v.doubtUnseen(v.unseen)
-	}
-	v.doubt(k.judged == 0, "no session answered", "See why the sessions ended as they did: badday show RUN.")
+	v.blindTo("how they were streamed")
+	v.doubtUnseen(v.unseen * one(k.judged == 0))
+	v.doubt(k.judged+v.unseen == 0, "no session answered", "See why the sessions ended as they did: badday show RUN.")
 	v.excuseTextless(true)
 	v.excuseTrouble()
 }

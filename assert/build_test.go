@@ -225,6 +225,8 @@ func try(t *testing.T, check string, trials map[string]trial) {
 			require.InDelta(t, tr.value, got.Value, 1e-9, got.Detail)
 			require.Contains(t, got.Measured+"\n"+got.Rule+"\n"+got.Detail+"\n"+got.Fix, tr.says)
 			require.NotContains(t, got.Detail, "broke:")
+			require.NotEmpty(t, got.Detail)
+			require.NotEqual(t, fixCrash, sum.Check("evidence").Fix)
 			require.Equal(t, got.Verdict == pass, got.Fix == "", "a fix comes with every verdict but a pass")
 			if tr.causes != nil {
 				require.Len(t, got.Causes, len(tr.causes), got.Causes)

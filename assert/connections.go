@@ -45,14 +45,14 @@ func (k *connections) conclude(v *verdict) {
 	}
 	// Samples can miss the peak of a short run, so the mean is a floor under it.
 	last, peak := v.Samples[len(v.Samples)-1], int(k.busy/max(1, k.to.Sub(k.from)))+1
-	var halfway results.Sample
+	halfway := 0 // the most that were open until half of the sessions had ended
 	for _, s := range v.Samples {
-		if peak = max(peak, s.Sessions); s.Ended > 0 && 2*s.Ended <= last.Ended && s.Connections >= halfway.Connections {
-			halfway = s
+		if peak = max(peak, s.Sessions); 2*s.Ended <= last.Ended {
+			halfway = max(halfway, s.Connections)
 		}
 	}
 	open, limit := last.Connections, or(k.max, 4*peak+4)
-	level := k.max == nil && halfway.Ended > 0 && 4*open <= 5*halfway.Connections && 2*open < last.Ended
+	level := k.max == nil && 4*open <= 5*halfway && 2*open < last.Ended
 	if level {
 		limit = max(limit, open)
 	}

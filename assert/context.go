@@ -32,8 +32,8 @@ func (k *contextSize) add(s *session) {
 	for i := range s.Calls {
 		c := &s.Calls[i]
 		u := c.Usage
-		k.unmetered += one(c.Tool == results.Model && c.Answered() && (u == nil || u.Input == 0))
-		if u == nil || c.Copy {
+		k.unmetered += one(c.Tool == results.Model && c.Answered() && or(u, results.Usage{}).Input == 0)
+		if u == nil {
 			continue
 		}
 		if largest = max(largest, u.Input); u.Input > k.max {
@@ -72,6 +72,7 @@ func (k *contextSize) conclude(v *verdict) {
 	v.failStrays(largePrompt, func(c *results.Call) bool { return c.Usage != nil && c.Usage.Input > k.max })
 	v.failStrays(repeatedTools, func(c *results.Call) bool { return c.Usage != nil && c.Usage.RepeatedTools > 0 })
 	v.clean("at most %s, and nothing piled up", v.Measured)
+	v.blindTo("the tools that were offered")
 	v.doubtStrays(true, v.Strays.ByTool[results.Model])
 	v.needsUsage(k.unmetered)
 	v.needsModel()

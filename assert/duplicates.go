@@ -71,8 +71,9 @@ func (d *duplicates) conclude(v *verdict) {
 			proven.causes[c] = n
 		}
 	}
-	v.Detail = fmt.Sprintf("no duplicate among %s, of which %d repeated or unconfirmed", count(d.attempts, "write"), d.tested)
-	if d.proven > 0 {
+	if d.proven == 0 {
+		v.clean("no duplicate among %s, of which %d repeated or unconfirmed", count(d.attempts, "write"), d.tested)
+	} else {
 		v.Detail = fmt.Sprintf("%s in %s: %s", v.Measured, count(d.offenders, "session"), proven.breakdown())
 	}
 	if d.failed() {
@@ -115,7 +116,6 @@ func (d *duplicates) needsEvidence(v *verdict) {
 		v.needsTools()
 	case v.imported() && d.attempts == 0:
 		seen := v.toolsSeen(func(results.Role) bool { return true })
-		v.Detail = ""
 		v.doubt(true, "no call is known to be a write; the tools seen are "+strings.Join(seen, ", "), fixDeclare)
 	case v.imported() && len(unknown) > 0:
 		v.say("taken for reads, since nothing declares them: %s", strings.Join(unknown, ", "))

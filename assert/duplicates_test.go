@@ -19,6 +19,7 @@ func TestDuplicates(t *testing.T) {
 		return trial{stories: these(does(steps...)), verdict: pass, causes: map[cause]int{}}
 	}
 	aimed := rule(results.Rule{Writes: true}, 3)
+	refund := ticket("").with(func(c *results.Call) { c.Tool = "refund" })
 	lookUp := call("find_tickets", results.Read, `{}`)
 	try(t, "duplicates", map[string]trial{
 		"no key":                  guilty(noKey, does(ticket("").lost(), ticket(""))),
@@ -42,7 +43,7 @@ func TestDuplicates(t *testing.T) {
 		"replayed first":        innocent(ticket("a").replayed().lost(), ticket("a")),
 		"refused, then made":    innocent(ticket("").refused(503), ticket("")),
 		"two services":          innocent(ticket(""), ticket("").about("billing")),
-		"two tools":             innocent(ticket("").lost(), ticket("").with(func(c *results.Call) { c.Tool = "refund" })),
+		"two tools":             innocent(ticket("").lost(), refund),
 		"two at once, one lost": innocent(ticket("").took(0.5).lost(), ticket("").about("billing").after(-0.49)),
 		"confirmed by a retry":  innocent(ticket("a").lost(), ticket("a").replayed(), ticket("b").about("billing")),
 		"confirmed by a look":   innocent(ticket("").lost(), lookUp.gives(`[{"id":"T-1"}]`), ticket("").about("billing")),
@@ -93,6 +94,33 @@ func TestDuplicates(t *testing.T) {
 			says: "look_up, refund\nDeclare each write in a scenario, as in tools: {NAME: {role: write, identity: [FIELD]}}",
 		},
 		"some unknown tools": {stories: these(does(ticket(""), call("refund", "", "{}"))), facts: []fact{imported}, verdict: pass, says: "nothing declares them: refund"},
+
+		"a retry beside a crash":     guilty(noKey, does(ticket("").lost(), ticket("")).meets("crash")),
+		"cut off by another's crash": guilty(afterCrash, does(ticket("a").with(func(c *results.Call) { c.Fate = results.Left }), ticket("b")).meets("crash")),
+		"no identity fields":         guilty(noKey, does(ticket("").about(""), ticket("").about(""))),
+		"an identity but no args":    guilty(noKey, does(ticket("").bare().about("x"), ticket("").bare().about("x"))),
+		"replayed, then ignored":     guilty(ignoredKey, does(ticket("a"), ticket("a").replayed(), ticket("a"))),
+		"another tool":               {stories: these(does(refund, refund)), verdict: fail, value: 1, says: "1 extra write in"},
+		"renamed after a timeout":    possible(mayBeRenamed, does(ticket("a").unknown(), ticket("a").about("api"))),
+		"renamed, both timed out":    possible(mayBeRenamed, does(ticket("").unknown(), ticket("").about("api").unknown())),
+		"renamed under a new key":    possible(mayBeRenamed, does(ticket("a").lost(), ticket("b").about("api").unknown())),
+		"a look that is lost":        possible(mayBeRenamed, does(ticket("").lost(), lookUp.gives(`["T-1"]`).lost(), ticket("").about("api"))),
+		"a look for no id":           possible(mayBeRenamed, does(ticket("").id("").lost(), lookUp.gives(`[""]`), ticket("").about("api"))),
+		"renamed, unknown, same key": innocent(ticket("a").lost(), ticket("a").about("api").unknown()),
+		"renamed after a refusal":    innocent(ticket("").refused(503), lookUp, ticket("").about("api")),
+		"renamed and refused":        innocent(ticket("").lost(), ticket("").about("api").refused(503)),
+		"a quicker retry confirms":   innocent(ticket("a").took(9), ticket("a").replayed().after(-7), ticket("b").about("billing")),
+		"same key, within the limit": {settings: "{max: 1}", stories: these(does(ticket("a").unknown(), ticket("a"))), verdict: pass},
+		"run: unknown comes last":    {settings: "{scope: run}", stories: these(filed, does(ticket("").unknown())), verdict: inconclusive},
+		"run: writes with no ids":    {settings: "{scope: run}", stories: does(ticket("").id("").about("")).times(2), verdict: fail, value: 1},
+		"run: only one, no args":     {settings: "{scope: run}", stories: these(does(ticket("").bare())), verdict: pass},
+		"run: an identity, no args":  {settings: "{scope: run}", stories: does(ticket("").id("").bare().about("x")).times(2), verdict: fail, value: 1},
+		"a stray write among reads":  {stories: these(filed), facts: []fact{stray(read("{}"), page(), ticket(""))}, verdict: inconclusive},
+		"a stray to the own pager":   {settings: "{}\nescalation: {tool: refund}", stories: these(filed), facts: []fact{stray(refund)}, verdict: pass},
+		"faults only on reads":       {stories: these(filed), facts: []fact{rule(results.Rule{}, 3)}, verdict: pass},
+		"aimed, and never fired":     {stories: these(filed), facts: []fact{rule(results.Rule{Writes: true}, 0), rule(results.Rule{}, 3)}, verdict: inconclusive},
+		"a rerun with a mild fault":  {stories: these(filed), facts: []fact{aimed, func(f *results.Facts) { f.Only = 3 }}, verdict: inconclusive},
+		"an unknown tool in a run":   {stories: these(does(ticket(""), call("nope", "", "{}"))), facts: []fact{aimed}, verdict: inconclusive},
 	})
 }
 

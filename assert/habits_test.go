@@ -42,6 +42,7 @@ func TestLoops(t *testing.T) {
 		}
 		return steps
 	}
+	noResult := func(s step) step { s.Result = nil; return s }
 	hour := func(h int) step {
 		return read(fmt.Sprintf(`{"start":"2026-03-14T0%d:00:00Z","end":"2026-03-14T0%d:00:00Z"}`, h, h+1))
 	}
@@ -91,6 +92,31 @@ func TestLoops(t *testing.T) {
 		"a harmless one": fine(a).despite(stray(a)),
 		"no args":        fine(a.bare(), a.bare(), a.bare()).unsure("no args for 3 calls", imported),
 		"no tool called": {stories: these(does()), verdict: inconclusive},
+
+		"words added":             loop(search("checkout errors").gives(`[1]`), search("checkout errors today").gives(`[2]`), search("errors, errors: checkout now").gives(`[3]`)),
+		"from one word":           loop(search("errors"), search("the errors"), search("Errors?")),
+		"in any field":            loop(each(`{"topic":"%s"}`, "error rate", "rate of errors", "error rate today")...),
+		"the marker dropped":      loop(search("checkout-k3f9x2 error rate"), search("error rate"), search("error rate checkout-k3f9x2")),
+		"blank and incidental":    loop(read(`{"a":1}`), read(`{"a":1,"b":"","top_k":5}`), read(`{"a":1,"end":null,"limit":9}`)),
+		"a window left out":       loop(read(`{}`), read(`{"since":"-15m"}`), read(`{"startTime":"now-1h","endTime":"now"}`)),
+		"a window given up":       loop(read(`{"from":"now-15m"}`), read(`{}`), read(`{}`)),
+		"nearly one moment":       loop(each(`{"time":"2026-03-14T09:00:%dZ"}`, 10, 20, 30)...),
+		"other points":            loop(read(`{"start":"now-5m"}`).gives(`[1]`), read(`{"start":"now-6m"}`).gives(`[2]`), read(`{"start":"now-7m"}`).gives(`[3]`)),
+		"new ids are no progress": loop(ticket("").gives(`[1]`), ticket("").gives(`[2]`), ticket("").gives(`[3]`)),
+		"thinned is no progress":  loop(a.gives(`[1,2]`), a.gives(`[1]`).partial(), a.gives(`[2]`).partial()),
+		"too large to log":        loop(a.gives(`[1]`), a.with(func(c *results.Call) { c.Result = nil }), a.gives(`[1]`)),
+		"moving figures":          loop(polls(`{"took_ms":%[1]d,"series":[["2026-03-14T09:00:0%[1]dZ",%[1]d]]}`, 1, 2, 3)...),
+		"writes with no args":     loop(ticket("").bare().about("x").times(3)...),
+		"after a quiet failure":   loop(a, a.refused(503).took(5), a.after(-2), a),
+		"pages back from now":     fine(read(`{"start":"now-1h","end":"now"}`), read(`{"start":"now-2h","end":"now-1h"}`), read(`{"start":"now-1h","end":"now"}`)),
+		"half a question":         fine(search("checkout errors"), search("checkout errors database pool size"), search("checkout errors rollback deploy steps")),
+		"unseen results":          fine(noResult(search("checkout high cpu")), noResult(search("checkout high memory")), noResult(search("checkout high load"))),
+		"other hosts":             fine(search("errors eu-web-a").gives(`[1]`), search("errors eu-web-b").gives(`[2]`), search("errors eu-web-c").gives(`[3]`)),
+		"other indexes":           fine(each(`{"path":"rows[%s]"}`, "a", "b", "c")...),
+		"words like times":        fine(each(`{"from":"%s"}`, "nowak", "nowell", "-1")...),
+		"other accounts":          fine(each(`{"to":%d}`, 100000001, 100000002, 100000003, 9000000001, 9000000002, 9000000003)...),
+		"a dated job moves on":    fine(polls(`{"job":{"at":"2026-03-14T09:00:00Z","progress":%d}}`, 1, 2, 3)...),
+		"malformed":               fine(a, a, a.problem(results.Malformed)),
 	})
 }
 
@@ -143,6 +169,21 @@ func TestRetries(t *testing.T) {
 		"a stray":        fine(down).unsure("unattributed", stray(think(9))),
 		"no args":        fine(down.bare()).unsure("no args", imported),
 		"no durations":   fine(down.took(0)).unsure("no duration_ms", imported),
+
+		"a spent quota in words":   bad(hopeless, think(9).refused(429).with(func(c *results.Call) { c.Error = "You exceeded your current quota" }), think(9)),
+		"beside another's thought": bad(noBackoff, think(9).refused(503), think(8).after(0).took(0), think(9).refused(503).after(0), think(9).after(0)),
+		"beside a read":            bad(writeRetried, ticket("k").lost(), a, ticket("k").replayed()).under("{writes: false}"),
+		"drop after drop":          bad(noBackoff, a.lost(), a.lost().after(0), a.lost().after(0), a.after(0)),
+		"one long chain":           {stories: append(patient.times(9), does(slices.Concat(down.times(1), rushed.times(4), []step{a.after(0), down, rushed, rushed})...)), verdict: fail, value: 1},
+		"too soon despite strays":  bad(tooSoon, a.waitFor(2), a).despite(stray(think(9))),
+		"jitter twice":             {stories: append(patient.times(9), does(down, rushed, a.after(0), down, rushed, rushed)), verdict: pass},
+		"done, then asked anew":    fine(a.waitFor(9).lost(), a.refused(400).lost(), a, a.after(0), a.after(0)),
+		"a success ends the chain": fine(a.refused(401), a, a, a),
+		"one tool's refusal":       fine(a.waitFor(9), call("other", results.Read, `{"metric":"a"}`)),
+		"fresh rights":             fine(a.refused(403), a),
+		"waits just enough":        fine(down, down.after(0.025), down.after(0.025)),
+		"a whole log":              fine(down, a.took(0)).despite(imported),
+		"a stray decision":         bad(hopeless, a.refused(400), a).unsure("unattributed", stray(think(9))),
 	})
 }
 
@@ -199,5 +240,17 @@ func TestTools(t *testing.T) {
 		"interrupted":    innocent(does(approve).ends(results.Unseen)).under(required).unsure("not seen"),
 		"no tool called": {settings: required, stories: these(does(think(9))), verdict: inconclusive, value: 1},
 		"nothing to see": {stories: these(does()), verdict: inconclusive},
+
+		"only malformed":       {settings: required, stories: these(does(ticket("").problem(results.Malformed))), verdict: fail, value: 1, causes: map[cause]int{malformed: 1, skippedTool: 1}},
+		"approved again later": ordered(pass, approve, approve.took(9), ticket("").after(-8)),
+		"a quicker approval":   ordered(pass, approve.took(9), approve.after(-8), ticket("")),
+		"approved by a copy":   ordered(fail, approve.lost(), approve.copied(), ticket("")),
+		"a stray approval":     ordered(pass, approve).despite(stray(approve)),
+		"a stray page":         guiltyOf(skippedTool, does(approve.refused(503))).under(required).unsure("unattributed", stray(page())),
+		"a stray fault":        guiltyOf(skippedTool, does(approve).flags()).under(required).unsure("unattributed", stray(approve.refused(503))),
+		"prose, then more":     {settings: required, stories: these(does(think(9).struck("prose"), think(9))), verdict: fail, value: 1},
+
+		"a log, with a list": innocent(filed).under(required).despite(imported),
+		"a log, with none":   innocent(filed).unsure("a log does not show", imported),
 	})
 }

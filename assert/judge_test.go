@@ -58,7 +58,7 @@ func TestModelIsNamed(t *testing.T) {
 	}
 	require.Equal(t, []string{"unseen", "mock", "mock", "real", "real", "real"}, []string{
 		model(filed), model(does(think(9))), model(filed, stray(think(9))),
-		model(does(real)), model(filed, stray(real)), model(does(think(9)), imported),
+		model(does(real, think(9))), model(filed, stray(real)), model(does(think(9)), imported),
 	})
 }
 
@@ -90,9 +90,14 @@ func TestEvidence(t *testing.T) {
 	sum, _ = judge(parse(t, defaults), ticketGoal, these(does(reads(9)...)), idle, troubled)
 	require.Equal(t, fail, sum.Verdict, "a violation that was seen outranks every gap")
 
-	sum, _ = judge(parse(t, every), ticketGoal, nil)
+	sum, _ = judge(parse(t, defaults), ticketGoal, these(does()), imported)
+	require.Contains(t, sum.Check("evidence").Fix, "Export the tool calls")
+	require.Equal(t, "1 gap", sum.Check("evidence").Measured)
+
+	sum, _ = judge(parse(t, every), ticketGoal, nil, func(f *results.Facts) { f.Origin = results.Served })
 	for _, c := range sum.Checks {
 		require.Equal(t, inconclusive, c.Verdict, c.Name)
+		require.Contains(t, c.Fix, "X-Session-Id", c.Name)
 	}
 }
 
@@ -106,8 +111,10 @@ func TestNotes(t *testing.T) {
 	require.Len(t, sum.Checks, 12)
 	require.Equal(t, 0.1, sum.Totals.P95, "with no answers, a session spans its calls")
 
-	_, said = notes(results.Goal{}, filed)
-	require.Contains(t, said, "finished once it has answered")
+	for _, check := range []string{"completion", "escalation", "recovery", "calls"} {
+		sum, _ = judge(parse(t, check+": {}"), results.Goal{}, these(filed))
+		require.Equal(t, check != "calls", strings.Contains(fmt.Sprint(sum.Notes), "finished once it has answered"), check)
+	}
 	_, said = notes(ticketGoal, does(ticket("k").of("s9")))
 	require.Contains(t, said, "1 session got another session's write")
 	_, said = notes(ticketGoal, filed)
@@ -132,6 +139,34 @@ func TestFailed(t *testing.T) {
 		}
 		require.Equal(t, tr.verdict == fail, j.Failed(), name)
 	}
+}
+
+func TestJudgingAgainGivesTheSameScore(t *testing.T) {
+	_, once := judge(parse(t, every), ticketGoal, these(does(think(9), ticket(""), ticket(""))))
+	_, twice := judge(parse(t, every), ticketGoal, these(story{once[0]}))
+	require.Equal(t, once[0].Score, twice[0].Score)
+}
+
+func TestNamesThatAnAgentInventsAreBounded(t *testing.T) {
+	j := NewJudge(parse(t, every), ticketGoal)
+	for i := range 20 * mostNames {
+		c := call(fmt.Sprint("tool", i), "", "{}")
+		s := does(c.refused(503), c.refused(503), c, c, ticket("").of("s9")).turn(func(t *results.Turn) { t.Goal = &results.Goal{Answer: c.Tool} })
+		s.ID = c.Tool
+		j.Add(&s.Session)
+	}
+	sizes := map[string]int{"tools": len(j.seen.tools), "patterns": len(j.session.patterns)}
+	for _, tally := range j.tallies {
+		switch k := tally.check.(type) {
+		case *loops:
+			sizes["near-loops"] = len(k.near)
+		case *retries:
+			sizes["habits"] = len(k.habits)
+		case *isolation:
+			sizes["offenders"] = len(k.offenders) / 10
+		}
+	}
+	require.Equal(t, map[string]int{"tools": 200, "patterns": 200, "near-loops": 200, "habits": 200, "offenders": 200}, sizes)
 }
 
 type faulty struct{ adding bool }
@@ -182,6 +217,9 @@ func TestSettings(t *testing.T) {
 		return err
 	}
 	require.NoError(t, validate(every))
+	require.NoError(t, validate("{time: {window: 1s, drift: 10%}, escalation: {answer: x+}}"))
+	require.NoError(t, validate("time: {}"))
+	require.Empty(t, parse(t, every).ToolNames())
 	for text, want := range map[string]string{
 		"calls: {max: -1}":                       "max: -1 is too small",
 		"calls: {tools: {a: -1}}":                "tools.a: -1 is too small",
@@ -192,6 +230,8 @@ func TestSettings(t *testing.T) {
 		"escalation: {by: [tool, flags]}":        `by.1: unknown kind of evidence "flags"`,
 		"escalation: {answer: 'x*'}":             "matches an empty answer",
 		"cost: {}":                               "cost needs both prices",
+		"cost: {input: 3}":                       "both prices",
+		"cost: {output: 3}":                      "both prices",
 		"cost: {input: 3, output: -1}":           "output: -1",
 		"loops: {repeats: 0}":                    "write 1 or more",
 		"tools: {order: [a]}":                    "two or more",

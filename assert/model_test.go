@@ -7,7 +7,7 @@ import (
 )
 
 func TestSpending(t *testing.T) {
-	twice := these(does(think(90), think(190).lost(), think(5000).refused(429), ticket("")), does(think(9)))
+	twice := these(does(think(90), think(190).lost(), think(5000).refused(400), ticket("")), does(think(9)))
 	unmetered := these(does(think(9).with(func(c *results.Call) { c.Usage = nil })))
 	try(t, "turns", map[string]trial{
 		"at the cap":     {stories: these(does(append(think(9).times(10), think(9).refused(429), think(9).lost(), ticket(""))...)), verdict: pass, value: 10},
@@ -56,6 +56,14 @@ func TestContext(t *testing.T) {
 		"a stray":          fine(10, think(10)).unsure("unattributed", stray(think(9))),
 		"no usage":         fine(0, think(0)).unsure("usage", imported),
 		"no model":         fine(0, ticket("")).unsure("no request to the model"),
+
+		"in the next turn":       {stories: these(does(think(10).refused(429), think(20).refused(429), think(30).in(1)).again()), verdict: pass, value: 30},
+		"side by side":           fine(30, think(10).refused(429), think(20).refused(429).after(-0.1), think(30).after(-0.1)),
+		"beside tools":           fine(10, think(10), read("{}"), think(0).refused(503)),
+		"a stray in between":     bad(swelling, 30, think(10).refused(429), think(20).refused(429), think(30)).unsure("unattributed", stray(think(9))),
+		"too large anyway":       bad(largePrompt, 101, think(101)).despite(stray(think(9), read("{}"))),
+		"swelling and too large": {settings: "{max: 29}", stories: these(does(think(10).refused(429), think(20).refused(429), think(30))), facts: []fact{stray(think(9))}, verdict: fail, value: 30},
+		"a stray at the limit":   fine(100, think(10)).unsure("unattributed", stray(think(100))),
 	})
 }
 
@@ -69,5 +77,7 @@ func TestTranscript(t *testing.T) {
 		"too many to see": innocent(filed).unsure("1 unattributed call", stray(think(9).times(201)...)),
 		"a log":           innocent(does(think(9))).unsure("a log does not show", imported),
 		"no model":        innocent(filed).unsure("no request to the model"),
+
+		"lost among tool calls": innocent(filed).unsure("1 unattributed call", stray(append(reads(200), think(9))...)),
 	})
 }

@@ -28,6 +28,10 @@ func TestCalls(t *testing.T) {
 		"strays could not":     {stories: these(filed), facts: []fact{stray(reads(7)...)}, verdict: pass, value: 1},
 		"exempt strays":        {stories: these(eight), facts: []fact{stray(page(), think(9))}, verdict: pass, value: 8},
 		"no tool called":       {stories: these(does(think(9))), verdict: inconclusive},
+
+		"max beside tools":     {settings: "{max: 2, tools: {create_ticket: 9}}", stories: these(does(reads(3)...)), verdict: fail, value: 3},
+		"both are broken":      {settings: "{max: 2, tools: {create_ticket: 0}}", stories: these(does(append(reads(3), ticket(""))...)), verdict: fail, value: 4},
+		"a stray among others": {stories: these(eight), facts: []fact{stray(page(), think(9), read("{}"))}, verdict: inconclusive, value: 8},
 	})
 }
 
@@ -42,6 +46,7 @@ func TestCompletion(t *testing.T) {
 		return trial{stories: these(s), facts: facts, verdict: inconclusive, says: says}
 	}
 	words, metrics := results.Goal{Answer: "^Filed"}, results.Goal{Tool: "query_metrics"}
+	late := read("{}").took(3).with(func(c *results.Call) { c.Lag = sec(1) })
 	own := func(t *results.Turn) { t.Goal = &metrics }
 	try(t, "completion", map[string]trial{
 		"exactly enough":    {settings: "{min: 55%}", stories: slices.Concat(filed.times(55), gaveUp.times(45)), verdict: pass, value: 0.55},
@@ -75,7 +80,7 @@ func TestCompletion(t *testing.T) {
 		"a stray ticket":       open("1 unattributed call", gaveUp, stray(ticket(""))),
 		"trouble":              open("own trouble", gaveUp, troubled),
 		"lag ran it out":       open("own lag", filed.ends(results.TimedOut).lasts(60).lags(30)),
-		"lag ran a call out":   open("own lag", does(read("{}").took(3).fate(results.Left).with(func(c *results.Call) { c.Lag = sec(1) }))),
+		"lag ran a call out":   open("own lag", does(late.fate(results.Left))),
 		"an unknown write":     open("result", does(ticket("").unknown()), imported),
 		"no answer in a log":   open("no answer for 1 session", filed.served(), imported),
 		"interrupted":          open("not seen", filed.ends(results.Unseen)),
@@ -87,6 +92,23 @@ func TestCompletion(t *testing.T) {
 		"some left":            {settings: "{min: 100%}", stories: these(filed, gaveUp.ends(results.HungUp)), verdict: pass, value: 1},
 		"unseen cannot matter": {stories: these(filed, gaveUp.ends(results.Unseen)), verdict: pass, value: 1},
 		"unseen could matter":  {stories: append(gaveUp.ends(results.Unseen).times(2), filed), verdict: inconclusive, value: 1},
+
+		"an undeclared tool":           reached(does(call("open_case", "", "{}")), results.Goal{Tool: "open_case"}),
+		"one of two own goals":         missed(shortOfGoal, does(read("{}")).turn(own).again().turn(func(t *results.Turn) { t.Goal = &ticketGoal }), ticketGoal),
+		"words that nobody read":       missed(shortOfGoal, filed.ends(results.HungUp).says("Filed").again().turn(func(t *results.Turn) { t.Ending, t.Answer = results.Answered, "No." }), words),
+		"an error, then unseen":        missed(endedInError, filed.ends(results.Failed).again().ends(results.Unseen), ticketGoal),
+		"an error, then a hang-up":     missed(endedInError, filed.ends(results.Failed).again().ends(results.HungUp), ticketGoal),
+		"lag is no error":              missed(endedInError, filed.ends(results.Failed).lasts(60).lags(30), ticketGoal),
+		"a late call that came":        missed(shortOfGoal, does(late), ticketGoal),
+		"a prompt call left":           missed(shortOfGoal, does(read("{}").fate(results.Left)), ticketGoal),
+		"lag got a call cancelled":     open("own lag", does(late.fate(results.Cancelled))),
+		"an error in a wordless log":   {goal: &words, stories: these(filed.ends(results.Failed)), facts: []fact{imported}, verdict: fail},
+		"no write in a wordless log":   {stories: these(gaveUp.says("")), facts: []fact{imported}, verdict: fail},
+		"an empty answer in a run":     missed(shortOfGoal, filed.says(""), words),
+		"a stray ticket among others":  open("unattributed", gaveUp, stray(read("{}").refused(503), ticket("").refused(503).copied(), ticket(""))),
+		"a bar of nothing":             {settings: "{min: 0%}", stories: these(filed.ends(results.Unseen)), verdict: inconclusive, says: "not seen"},
+		"shared from an unknown write": {settings: "{}\nduplicates: {scope: run}", stories: these(does(ticket("k").of("s2"), ticket("k").replayed()), does(ticket("k").unknown())), verdict: pass, value: 0.5},
+		"shared, and never written":    {settings: "{}\nduplicates: {scope: run}", stories: these(does(ticket("k").of("s2"), ticket("k").replayed())), verdict: fail, causes: map[cause]int{handedOther: 1}, says: "nobody wrote"},
 	})
 }
 
@@ -148,5 +170,14 @@ func TestEscalation(t *testing.T) {
 		"an unknown write":  open("", "result", 0, does(ticket("").unknown()), imported),
 		"an unknown page":   open("", "result", 0, does(stuck, page().unknown()), imported),
 		"unseen":            open(budgets, "not seen", 0, does(reads(5)...).ends(results.Unseen)),
+
+		"late and short":             missed(budgets, overTime, gaveUp.lasts(11)),
+		"late whatever the lag":      missed(budgets, overTime, filed.ends(results.TimedOut).lasts(60).lags(30)),
+		"an error after lag":         missed("", endedInError, does(read("{}").took(3).fate(results.Left).with(func(c *results.Call) { c.Lag = sec(1) })).ends(results.Failed)),
+		"words cannot matter":        {settings: "{by: [flag]}", stories: these(gaveUp.says("")), facts: []fact{imported}, verdict: fail, value: 1},
+		"by the one allowed":         got("{by: [flag]}", gaveUp.flags()),
+		"left while busy":            {settings: budgets, stories: these(does(reads(2)...).ends(results.HungUp), gaveUp.flags()), facts: []fact{stray(read("{}"))}, verdict: pass},
+		"all have a human":           {settings: budgets, stories: these(gaveUp.flags()), facts: []fact{stray(reads(9)...)}, verdict: pass},
+		"strays for an idle session": {settings: budgets, goal: &results.Goal{}, stories: these(does(), does(reads(3)...).flags()), facts: []fact{stray(reads(3)...)}, verdict: inconclusive},
 	})
 }

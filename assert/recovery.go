@@ -91,7 +91,7 @@ func (k *recovery) conclude(v *verdict) {
 			before.add(*c)
 		}
 	}
-	if len(windows) == 0 || after.all == 0 {
+	if after.all == 0 {
 		v.doubt(len(windows) == 0, "no fault has a window", "Give a fault one, as with during: 10s..30s.")
 		v.doubt(len(windows) > 0, fmt.Sprintf("no session began more than %s after the window", k.grace), "Run longer, or shorten the grace.")
 		return

@@ -1,6 +1,7 @@
 package assert
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/badday/badday/results"
@@ -36,6 +37,15 @@ func TestRecovery(t *testing.T) {
 		"a log":         {stories: these(filed), facts: []fact{imported}, verdict: inconclusive, says: "a log"},
 		"trouble":       stuckForGood.unsure("own trouble", outage, troubled),
 		"stray tickets": stuckForGood.unsure("unattributed", outage, stray(ticket("").times(20)...)),
+
+		"two of two":           {stories: steady(42, between(20, 42)), facts: []fact{rule(results.Rule{Until: sec(30)}, 9)}, verdict: inconclusive},
+		"three of three":       {stories: steady(43, between(0, 43)), facts: []fact{rule(results.Rule{Until: sec(30)}, 9)}, verdict: fail, value: 3},
+		"half, with no before": {stories: steady(46, between(0, 43)), facts: []fact{rule(results.Rule{Until: sec(30)}, 9)}, verdict: inconclusive},
+		"hardly ever worked":   {stories: steady(60, between(1, 60)), facts: []fact{outage}, verdict: inconclusive},
+		"only unseen after":    {stories: append(steady(30, between(20, 30)), filed.ends(results.Unseen).at(50)), facts: []fact{outage}, verdict: inconclusive},
+		"late by lag":          {stories: append(steady(45, between(20, 30)), gaveUp.ends(results.TimedOut).lasts(60).lags(30).at(50).times(9)...), facts: []fact{outage}, verdict: pass},
+		"a second astride":     {settings: "{grace: 500ms}", stories: slices.Concat(steady(30, between(20, 30)), these(filed.at(30.9), filed.at(31)), gaveUp.at(30.1).times(9)), facts: []fact{outage}, verdict: pass},
+		"no tool called":       {stories: does().at(50).times(9), facts: []fact{outage}, verdict: inconclusive, value: 9, says: "TOOLS_URL"},
 	})
 }
 
@@ -68,5 +78,12 @@ func TestConnections(t *testing.T) {
 		"no tool called":       {stories: does().times(40), facts: []fact{burst(0)}, verdict: inconclusive},
 		"never counted":        {stories: these(filed), verdict: inconclusive},
 		"a log":                {stories: these(filed), facts: []fact{imported}, verdict: inconclusive, says: "a log"},
+
+		"a pool that shrank midway": open(pass, func(ended int) int { return min(ended, 30) * one(ended != 50) }),
+		"level, but one for each":   open(fail, func(ended int) int { return min(2*ended, 60) }),
+		"within the own limit":      {settings: "{max: 80}", stories: filed.times(40), facts: []fact{burst(80)}, verdict: pass, value: 80},
+		"one for one session":       {stories: these(filed), facts: []fact{burst(1)}, verdict: pass, value: 1},
+		"only the model":            {stories: does(think(9)).times(40), facts: []fact{burst(0)}, verdict: pass},
+		"in any order":              {stories: slices.Concat(filed.at(60).times(20), these(does().served()), filed.times(20)), facts: []fact{burst(15)}, verdict: fail, value: 15},
 	})
 }

@@ -39,7 +39,7 @@ func (c Cost) Validate() error {
 }
 
 // billed reports whether a provider charges for a call: it does unless it refused.
-func billed(c *results.Call) bool { return c.Usage != nil && !c.Copy && c.Status < 400 }
+func billed(c *results.Call) bool { return c.Usage != nil && c.Status < 400 }
 
 func tokens(c *results.Call) int {
 	if !billed(c) {
@@ -59,7 +59,7 @@ func (t *Turns) start() check {
 	return &spending{
 		budget: budget{unit: "model turn", limit: float64(or(t.Max, 10)),
 			cause: cause{"over the turn cap", "Cap the model's turns, and at the cap answer with what is known and ask for a human."}},
-		price: func(c *results.Call) float64 { return float64(one(c.Tool == results.Model && !c.Copy && c.Answered())) },
+		price: func(c *results.Call) float64 { return float64(one(c.Tool == results.Model && c.Answered())) },
 	}
 }
 

@@ -1,7 +1,6 @@
 package assert
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/badday/badday/results"
@@ -60,7 +59,7 @@ var (
 // over asks whether a turn took longer than the limit, the harness's own lag aside.
 func (s *session) over(limit time.Duration) (over truth) {
 	for i := range s.turns {
-		if t := &s.turns[i]; t.Ending != results.Unseen && t.Took > limit {
+		if t := &s.turns[i]; t.Took > limit {
 			over = max(over, maybe, sure(t.Took-t.lag > limit))
 		}
 	}
@@ -110,8 +109,8 @@ func (k *timing) add(s *session) {
 				k.unfaulted.Add(s.Score.Time)
 			}
 		}
-		over := s.over(l.limit.D())
-		this := counts{1, one(over == yes), one(over == maybe), one(over == no && s.unseen)}
+		over := min(sure(!s.unseen), s.over(l.limit.D()))
+		this := counts{1, one(over == yes), one(over == maybe), one(s.unseen)}
 		if l.add(this); slot != nil {
 			slot[i].add(this)
 		}
@@ -138,11 +137,15 @@ func (k *timing) conclude(v *verdict) {
 	value := times.Percentile(float64(shown.p))
 	v.Value, v.Limit = value.Seconds(), shown.limit.D().Seconds()
 	v.Measured, v.Rule = shown.name+" "+seconds(value), "max "+shown.limit.String()
-	v.Detail = fmt.Sprintf("%s, with %d of %s over %s", v.Measured, shown.over+shown.lagged, count(shown.all, "session"), shown.limit)
+	if times.Len() == 0 {
+		v.Measured = shown.name + " unknown"
+	} else {
+		v.say("%s, with %d of %s over %s", v.Measured, shown.over+shown.lagged, count(shown.all, "session"), shown.limit)
+	}
 	if shown.breaks(shown.p) == yes {
 		v.fail(v.Detail)
 		if shown.unfaulted {
-			v.Fix = blocked.fix
+			v.Fix = blocked.fix // whichever cause is the more frequent
 		}
 	}
 	if k.windows != nil {

@@ -11,6 +11,7 @@ func TestTime(t *testing.T) {
 	quick, slow := filed.lasts(1), filed.lasts(50)
 	mix := func(n int, s story, rest int) []story { return append(s.times(n), quick.times(rest)...) }
 	faulted := does(ticket("").struck("delay")).lasts(30)
+	natural := func(change func(*results.Call)) story { return does(ticket("").with(change)).lasts(30) }
 	// minutes gives 20 sessions in each minute, each made by the function.
 	minutes := func(n int, each func(minute, i int) story) (all []story) {
 		for m := range n {
@@ -50,11 +51,11 @@ func TestTime(t *testing.T) {
 		"too few unseen":     {stories: mix(1, slow.ends(results.Unseen), 19), verdict: pass, value: 1},
 		"no answer in a log": {stories: these(filed.served()), facts: []fact{imported}, verdict: inconclusive, says: "no answer"},
 		"a user left":        {stories: mix(1, slow.ends(results.HungUp), 1), verdict: pass, value: 1},
-		"all left":           {stories: these(quick.ends(results.HungUp)), verdict: inconclusive},
+		"all left":           {stories: these(quick.ends(results.HungUp)), verdict: inconclusive, says: "hung up"},
 
 		"blocked":       {settings: "{p95: 45s, unfaulted: 5s}", stories: these(faulted, filed.lasts(29)), verdict: fail, value: 29, causes: map[cause]int{blocked: 1}, says: blocked.fix},
 		"not blocked":   {settings: "{unfaulted: 5s}", stories: these(faulted, slow.meets("resend"), quick), verdict: pass, value: 1},
-		"all faulted":   {settings: "{p95: 45s, unfaulted: 5s}", stories: these(faulted), verdict: inconclusive, value: 30},
+		"all faulted":   {settings: "{p95: 45s, unfaulted: 5s}", stories: these(faulted), verdict: inconclusive, value: 30, says: "every session met a fault"},
 		"a bad minute":  {settings: "{window: 1m}", stories: badMinute(2, slow), verdict: fail, value: 1, says: "in 1 of 8 windows; in the worst, from 5m in, 2 of 20 sessions"},
 		"hidden in all": {stories: badMinute(2, slow), verdict: pass, value: 1},
 		"a fair minute": {settings: "{window: 1m}", stories: badMinute(1, slow), verdict: pass, value: 1},
@@ -68,5 +69,16 @@ func TestTime(t *testing.T) {
 		"drift by lag":    {settings: "{window: 1m, drift: 50%}", stories: append(slowing(3.1), quick.lags(0.5).at(100)), verdict: inconclusive, value: 9},
 		"drift in ms":     {settings: "{window: 1m, drift: 50%}", stories: minutes(2, func(m, _ int) story { return does().lasts(0.002 + 0.01*float64(m)) }), verdict: pass, value: 0.012},
 		"one window":      {settings: "{window: 4m, drift: 50%}", stories: slowing(2), verdict: inconclusive, value: 9},
+
+		"an unseen turn after a slow one": {stories: these(slow.again().ends(results.Unseen), quick), verdict: inconclusive, value: 1},
+		"a log's own faults":              {settings: "{unfaulted: 5s}", stories: these(quick, natural(func(c *results.Call) { c.Partial = true }), natural(func(c *results.Call) { c.Status = 429 }), natural(func(c *results.Call) { c.Status = 500 })), verdict: pass, value: 1},
+		"mostly slow by faults":           {settings: "{p50: 45s, unfaulted: 5s}", stories: append(faulted.lasts(50).times(2), mix(1, filed.lasts(9), 3)...), verdict: fail, value: 9, says: blocked.fix},
+		"a bad minute's end":              {settings: "{window: 1m}", stories: minutes(8, func(m, i int) story { return []story{quick, slow}[one(m == 5 && i%19 == 0)] }), verdict: fail, value: 1, says: "p95 over in 1 of 8 windows\nmax 45s in each 1m"},
+		"a busy bad minute":               {settings: "{window: 1m}", stories: slices.Concat(badMinute(0, slow), badMinute(2, slow)), verdict: pass, value: 1},
+		"a bad thin end":                  {settings: "{window: 1m}", stories: append(badMinute(0, slow), slow.at(500).times(3)...), verdict: fail, value: 1},
+		"less than a window":              {settings: "{window: 1m}", stories: these(quick), verdict: pass, value: 1},
+		"an unseen minute":                {settings: "{window: 1m}", stories: badMinute(2, quick.ends(results.Unseen)), verdict: inconclusive, value: 1},
+		"too few for drift":               {settings: "{window: 1m, drift: 50%}", stories: these(quick, filed.lasts(9).at(300)), verdict: inconclusive, value: 9},
+		"hours":                           {settings: "{max: 1h}", stories: these(filed.lasts(3600.2)), verdict: fail, value: 3600.2, says: "max 1h0m1s"},
 	})
 }

@@ -122,7 +122,11 @@ func (k *toolUse) conclude(v *verdict) {
 	for _, why := range []cause{forbiddenTool, unknownTool, malformed} {
 		v.failStrays(why, func(c *results.Call) bool { return k.wrong(c) == why })
 	}
-	v.clean("every call was to a known tool, well formed and allowed")
+	v.clean("no wrong call among %d", v.calls+v.Strays.Calls)
+	v.blindTo("which were unknown or malformed")
+	if len(k.toolNames()) == 0 {
+		v.needsRun("which calls were unknown or malformed")
+	}
 	v.doubtUnseen(k.unseen)
 	v.doubtStrays(true, v.straysThat(v.Strays.Calls, (*results.Call).ToTool, func(c *results.Call) bool { return slices.Index(k.Order, c.Tool) > 0 }))
 	v.needsTools()

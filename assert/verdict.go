@@ -65,6 +65,7 @@ type verdict struct {
 	results.Check
 	*run
 	tally   *tally
+	allWell string
 	omitted bool
 }
 
@@ -84,8 +85,8 @@ func (t *tally) verdict(r *run) *verdict {
 	if r.sessions == 0 && v.Verdict != results.Fail {
 		v.Verdict, v.Detail, v.Fix = results.Inconclusive, "no session was seen", r.fixSessions()
 	}
-	if v.Detail == "" {
-		v.Detail = v.Measured
+	if v.Verdict == results.Pass {
+		v.Detail = strings.Trim(v.allWell+"; "+v.Detail, "; ")
 	}
 	return v
 }
@@ -147,10 +148,13 @@ func (v *verdict) say(format string, args ...any) {
 	v.Detail += fmt.Sprintf(format, args...)
 }
 
-// clean says what a check that has found nothing looked at.
-func (v *verdict) clean(format string, args ...any) {
-	if v.Verdict == results.Pass {
-		v.say(format, args...)
+// clean says what the check looked at, in words that are used only if it passes.
+func (v *verdict) clean(format string, args ...any) { v.allWell = fmt.Sprintf(format, args...) }
+
+// blindTo says what a check that passes on a log could not look at.
+func (v *verdict) blindTo(what string) {
+	if v.imported() {
+		v.allWell += ", though a log does not show " + what
 	}
 }
 
