@@ -112,7 +112,7 @@ func TestTimelineShowsEveryStep(t *testing.T) {
 	Timeline(&out, incident(17))
 	require.Equal(t, `Session 17 (checkout-k3f9x2): 3 calls, 8.0s, 1 duplicate, completed
   0ms   user           asked                    Errors are up.
-  0ms   llm            100 tokens               answered 200 after 5ms
+  0ms   llm            100 tokens               answered after 5ms
   10ms  query_metrics                           a partial reply after 1.9s
   2.0s  create_ticket  created T-41             delay 4.2s: the agent hung up at 3.0s
   5.0s  create_ticket  created T-58  DUPLICATE  retry; answered 201 after 2.3s

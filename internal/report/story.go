@@ -262,6 +262,8 @@ func heard(c *results.Call) (text, tone string) {
 		return "the reply had no id, after " + took, "partial"
 	case c.Partial:
 		return "a partial reply after " + took, "partial"
+	case c.Status == 200: // also a log's "ok", which names no status
+		return "answered after " + took, "ok"
 	}
 	return fmt.Sprintf("answered %d after %s", c.Status, took), "ok"
 }
