@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/parser"
 	"github.com/stretchr/testify/require"
 )
 
@@ -106,4 +107,17 @@ func TestFlaggerWebhooks(t *testing.T) {
 		}
 		return agreed
 	}))
+}
+
+// Kubernetes retries a failed Job six times by default, and one lucky run would pass.
+func TestArgoJobIsTriedOnce(t *testing.T) {
+	file, err := parser.ParseFile("../../deploy/gates/argo-job.yaml", 0)
+	require.NoError(t, err)
+	for setting, want := range map[string]string{"backoffLimit": "0", "template.spec.restartPolicy": "Never"} {
+		path, err := yaml.PathString("$.spec.metrics[0].provider.job.spec." + setting)
+		require.NoError(t, err)
+		node, err := path.FilterNode(file.Docs[1].Body)
+		require.NoError(t, err)
+		require.Equal(t, want, node.GetToken().Value)
+	}
 }
