@@ -49,7 +49,7 @@ func TestTracesCountAsTheLiveRun(t *testing.T) {
 			t.Parallel()
 			endpoint, traces := collect(t)
 			live := summary(t, startRun(t, "testdata/traced.yaml", traced(agent, mode, endpoint)))
-			logged := summary(t, startBadday(t, t.TempDir(), "check", traces, "--json"))
+			logged := summary(t, startBadday(t, "", "check", traces, "--scenario", "testdata/traced.yaml", "--json", "--out", t.TempDir()))
 			t.Logf("live: %d calls, %+v", live.Calls, live.Totals)
 			t.Logf("traces: %d calls, %+v", logged.Calls, logged.Totals)
 

@@ -3,8 +3,9 @@
 import os
 from functools import partial
 
-from pydantic_ai import Agent, RunContext
-from pydantic_ai.mcp import CallToolFunc, MCPToolset
+from pydantic_ai import Agent, RunContext, ToolCallPart
+from pydantic_ai.capabilities import CapabilityOrdering, Hooks, Instrumentation
+from pydantic_ai.mcp import MCPToolset
 
 import mcp_tools
 from guard import Args, Guard
@@ -13,12 +14,18 @@ from server import GUARDED, INSTRUCTIONS, TRACING, serve
 guard = Guard(mcp_tools.send)
 
 
-async def guarded(_run: RunContext[object], _call: CallToolFunc, name: str, args: Args) -> str:
-    return await guard.call(name, args)
+async def guarded(_run: RunContext[object], *, call: ToolCallPart, args: Args, **_: object) -> str:
+    return await guard.call(call.tool_name, args)
 
 
-tools = MCPToolset(os.environ["MCP_URL"], process_tool_call=guarded if GUARDED else None)
-agent = Agent("openai:gpt-5-mini", instructions=INSTRUCTIONS, toolsets=[tools])
+# Outside the instrumentation, so that a blocked call leaves no tool span.
+hooks = Hooks(tool_execute=guarded, ordering=CapabilityOrdering("outermost", wraps=[Instrumentation]))
+agent = Agent(
+    "openai:gpt-5-mini",
+    instructions=INSTRUCTIONS,
+    toolsets=[MCPToolset(os.environ["MCP_URL"])],
+    capabilities=[hooks] if GUARDED else [],
+)
 
 
 async def ask(message: str) -> str:

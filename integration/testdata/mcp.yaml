@@ -1,4 +1,4 @@
-drain: 100ms
+drain: 1m # the session stays open between calls
 faults:
   - {kind: error, tools: [create_ticket], nth: 2, status: 503}
   - {kind: partial, tools: [create_ticket], nth: 3}

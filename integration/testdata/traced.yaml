@@ -5,6 +5,7 @@ agent:
   ready: /healthz
 load: {concurrency: 8, sessions: 20}
 drain: 200ms
+goal: {tool: create_ticket}
 faults:
   - {kind: partial, tools: [query_metrics, create_ticket], chance: 30%}
   - {kind: error, tools: [create_ticket], status: 503, sessions: 10%}
