@@ -73,8 +73,9 @@ func (a *agent) prepareCommand(target *protocol.Target) (err error) {
 	if target.Env = slices.Concat(os.Environ(), keys, given); s.scenario.Tools[results.Model].Upstream != "" {
 		target.Env = slices.Concat(keys, os.Environ(), given) // the later one wins: here, the user's own key
 	}
-	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
-		value := a.fill(spec.Env[name])
+	own := ownEnv(spec.Env)
+	for _, name := range slices.Sorted(maps.Keys(own)) {
+		value := a.fill(own[name])
 		for _, variable := range given {
 			name, ours, _ := strings.Cut(variable, "=")
 			value = strings.ReplaceAll(value, "${"+name+"}", ours)
@@ -86,6 +87,27 @@ func (a *agent) prepareCommand(target *protocol.Target) (err error) {
 	}
 	target.Command, target.Output = a.fill(spec.Command), a.output
 	return nil
+}
+
+// ownEnv gives the scenario's variables. OpenAI's address has two names, and
+// LangChain prefers the older: to set one must not leave the other on the mock.
+func ownEnv(env map[string]string) map[string]string {
+	own := map[string]string{}
+	if address := cmp.Or(env["OPENAI_BASE_URL"], env["OPENAI_API_BASE"]); address != "" {
+		own["OPENAI_BASE_URL"], own["OPENAI_API_BASE"] = address, address
+	}
+	maps.Copy(own, env)
+	return own
+}
+
+// sessionAddresses gives one session's addresses, less those that the scenario sets itself.
+func (s *Stage) sessionAddresses(id string) []string {
+	own := ownEnv(s.scenario.Agent.Env)
+	return slices.DeleteFunc(addresses(s.URL()+"/s/"+id), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		_, set := own[name]
+		return set
+	})
 }
 
 // addresses gives the variables that point an agent at the tools and the model.

@@ -48,7 +48,7 @@ func (s *Stage) play(ctx context.Context, script Script) (turn results.Turn) {
 	defer s.sessions.end(session)
 	message := protocol.Message{Session: session.id, Marker: session.marker, N: session.n, Header: signals(session.id)}
 	if s.scenario.Agent.Protocol.PerSession() {
-		message.Env = append(addresses(s.URL()+"/s/"+session.id), "TRACEPARENT="+message.Header.Get(traceHeader))
+		message.Env = append(s.sessionAddresses(session.id), "TRACEPARENT="+message.Header.Get(traceHeader))
 	}
 	for i, text := range prompt.Messages() {
 		if i > 0 || due.IsZero() {
