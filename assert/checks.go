@@ -92,7 +92,7 @@ func or[T any](value *T, fallback T) T {
 }
 
 func atLeast[N int | float64](field string, value *N, least N) error {
-	if value != nil && !(*value >= least) {
+	if value != nil && *value < least {
 		return setting.Errorf(field, "%v is too small; write %v or more", *value, least)
 	}
 	return nil
