@@ -2,7 +2,6 @@ package assert
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/badday/badday/results"
 )
@@ -15,27 +14,16 @@ type Connections struct {
 // Validate refuses impossible settings.
 func (c Connections) Validate() error { return atLeast("max", c.Max, 0) }
 
-func (c *Connections) start() check { return &connections{max: c.Max} }
+func (c *Connections) start() check { return connections{c.Max} }
 
 var leaked = cause{"connections were left open", "Share one client among sessions, or close each session's, on the error paths too."}
 
-type connections struct {
-	max      *int
-	busy     time.Duration // summed over sessions
-	from, to time.Time
-}
+// connections belong to the run as a whole, so only its samples count.
+type connections struct{ max *int }
 
-func (k *connections) add(s *session) {
-	from, to := s.Span()
-	if k.busy += to.Sub(from); !from.IsZero() && (k.from.IsZero() || from.Before(k.from)) {
-		k.from = from
-	}
-	if to.After(k.to) {
-		k.to = to
-	}
-}
+func (connections) add(*session) {}
 
-func (k *connections) conclude(v *verdict) {
+func (k connections) conclude(v *verdict) {
 	if !v.needsRun("connections") {
 		return
 	}
@@ -43,8 +31,8 @@ func (k *connections) conclude(v *verdict) {
 		v.doubt(true, "connections were never counted", "Let the run finish.")
 		return
 	}
-	// Samples can miss the peak of a short run, so the mean is a floor under it.
-	last, peak := v.Samples[len(v.Samples)-1], int(k.busy/max(1, k.to.Sub(k.from)))+1
+	last := v.Samples[len(v.Samples)-1]
+	peak := last.Peak
 	halfway := 0 // the most that were open until half of the sessions had ended
 	for _, s := range v.Samples {
 		if peak = max(peak, s.Sessions); 2*s.Ended <= last.Ended {
@@ -52,18 +40,18 @@ func (k *connections) conclude(v *verdict) {
 		}
 	}
 	open, limit := last.Connections, or(k.max, 4*peak+4)
-	level := k.max == nil && 4*open <= 5*halfway && 2*open < last.Ended
-	if level {
-		limit = max(limit, open)
+	many := 2*open >= last.Ended // as if each session had left its own
+	if k.max == nil && 4*open <= 5*halfway && !many {
+		limit = max(limit, open) // a pool that has levelled off
 	}
 	v.Value, v.Limit = float64(open), float64(limit)
 	v.Measured, v.Rule = fmt.Sprint(open, " left open"), fmt.Sprint("max ", limit)
-	v.Detail = fmt.Sprintf("%s open after %s, of which about %d ran at once", count(open, "connection"), count(v.sessions, "session"), peak)
+	v.say("%s open after %s, at most %d at once", count(open, "connection"), count(last.Ended, "session"), peak)
 	if open > limit {
 		v.Verdict, v.Fix = results.Fail, leaked.fix
 		v.cite(leaked, open)
 	}
-	v.doubt(k.max == nil && 2*open >= v.sessions && open > 1, "so few sessions cannot tell a leak from a pool", "Run at least ten times as many sessions as run at once, or set max.")
+	v.doubt(k.max == nil && many && open > 1, "so few sessions cannot tell a leak from a pool", "Run at least ten times as many sessions as run at once, or set max.")
 	v.doubt(v.unwired() && v.model() == "unseen", noTool, v.fixUnwired())
 	v.excuseTrouble()
 }

@@ -57,13 +57,11 @@ func TestConnections(t *testing.T) {
 				f.Samples = append(f.Samples, results.Sample{Sessions: 2, Ended: ended, Connections: connections(ended)})
 			}
 		}}}
-		for i := range 100 {
-			t.stories = append(t.stories, filed.at(float64(i)))
-		}
+		t.stories = filed.times(100)
 		return t
 	}
 	burst := func(n int) fact {
-		return func(f *results.Facts) { f.Samples = []results.Sample{{Ended: 40, Connections: n}} }
+		return func(f *results.Facts) { f.Samples = []results.Sample{{Peak: 40, Ended: 40, Connections: n}} }
 	}
 	leak := open(fail, func(ended int) int { return ended })
 	try(t, "connections", map[string]trial{
@@ -82,8 +80,7 @@ func TestConnections(t *testing.T) {
 		"a pool that shrank midway": open(pass, func(ended int) int { return min(ended, 30) * one(ended != 50) }),
 		"level, but one for each":   open(fail, func(ended int) int { return min(2*ended, 60) }),
 		"within the own limit":      {settings: "{max: 80}", stories: filed.times(40), facts: []fact{burst(80)}, verdict: pass, value: 80},
-		"one for one session":       {stories: these(filed), facts: []fact{burst(1)}, verdict: pass, value: 1},
+		"one for one session":       {stories: these(filed), facts: []fact{func(f *results.Facts) { f.Samples = []results.Sample{{Peak: 1, Ended: 1, Connections: 1}} }}, verdict: pass, value: 1},
 		"only the model":            {stories: does(think(9)).times(40), facts: []fact{burst(0)}, verdict: pass},
-		"in any order":              {stories: slices.Concat(filed.at(60).times(20), these(does().served()), filed.times(20)), facts: []fact{burst(15)}, verdict: fail, value: 15},
 	})
 }

@@ -20,7 +20,7 @@ func TestWording(t *testing.T) {
 	orphan := think(150_000).with(func(c *results.Call) { c.Usage.Orphans = []string{"call_1"} })
 	outage := rule(results.Rule{Name: "error on create_ticket", Writes: true, From: sec(20), Until: sec(30)}, 9)
 	open := func(n int) fact {
-		return func(f *results.Facts) { f.Samples = []results.Sample{{Sessions: 1, Ended: 9, Connections: n}} }
+		return func(f *results.Facts) { f.Samples = []results.Sample{{Peak: 1, Ended: 8, Connections: n}} }
 	}
 	good := does(think(900), a, a, ticket("k").lost(), ticket("k").replayed()).says("I filed ticket T-1.")
 	bad := append(gaveUp.at(50).times(3),

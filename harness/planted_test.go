@@ -331,6 +331,9 @@ func habitLineups() []lineup {
 			guilty("garbles a call", 5, "malformed arguments", 5, checking(func(b *bot) string { return b.get("/runbooks/search").Raw })),
 			sound("stops and pages", 0, checking((*bot).escalate)),
 		}},
+		{"connections: {}", "{kind: delay, tools: create_ticket, for: 10ms}", "load: {concurrency: 20, sessions: 60}", []suspect{
+			sound("pools them in a run too short to sample", 20, first(func(b *bot) { b.keepAlive = true })),
+		}},
 		{"connections: {}", "", "load: {concurrency: 2, sessions: 60}", []suspect{
 			guilty("opens a client for each session", 60, "connections were left open", 60, first(func(b *bot) {
 				b.keepAlive, b.Client = true, &http.Client{Transport: b.Client.Transport.(*http.Transport).Clone()}

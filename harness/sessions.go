@@ -3,6 +3,7 @@ package harness
 import (
 	"hash/maphash"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/badday/badday/exchange"
@@ -47,6 +48,7 @@ type sessions struct {
 	given    map[uint64]int // the ordinal of each id that came from elsewhere, by its hash
 	seed     maphash.Seed
 	playing  int
+	peak     atomic.Int64 // of playing
 	ended    int
 	lastCall time.Time
 	reopened bool
@@ -72,6 +74,7 @@ func (t *sessions) begin(script Script) *session {
 	defer t.mu.Unlock()
 	t.open[s.n] = s
 	t.playing++
+	t.peak.Store(max(t.peak.Load(), int64(t.playing)))
 	t.stage.log.add(results.Event{Session: s.id, Start: &results.Start{N: s.n, Marker: s.marker, Version: script.Version}})
 	return s
 }

@@ -199,7 +199,9 @@ func (s *Stage) keepTime() {
 
 func (s *Stage) sample() {
 	inFlight, ended, _, _ := s.sessions.state()
-	s.log.add(results.Event{Sample: &results.Sample{Time: s.clock.now(), Sessions: inFlight, Ended: ended, Connections: int(s.server.connections.Load())}})
+	s.log.add(results.Event{Sample: &results.Sample{
+		Time: s.clock.now(), Sessions: inFlight, Peak: int(s.sessions.peak.Load()), Ended: ended, Connections: int(s.server.connections.Load()),
+	}})
 }
 
 // record writes and judges events as they come, until the tools stop.

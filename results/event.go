@@ -78,8 +78,9 @@ type Start struct {
 // A Sample is the state of the harness, taken once a second and last after the drain.
 type Sample struct {
 	Time     time.Time `json:"time"`
-	Sessions int       `json:"sessions"` // in flight
-	Ended    int       `json:"ended"`    // sessions so far
+	Sessions int       `json:"sessions"`       // in flight
+	Peak     int       `json:"peak,omitempty"` // the most that badday has had in flight so far
+	Ended    int       `json:"ended"`          // sessions so far
 	// Connections counts the agent's open connections to the tools and the
 	// model, less those on which badday itself holds a call.
 	Connections int `json:"connections"`
