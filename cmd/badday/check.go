@@ -1,12 +1,16 @@
 package main
 
 import (
+	"context"
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/badday/badday/harness"
 	"github.com/badday/badday/internal/replay"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/scenarios"
 )
 
 func checkCommand() *cobra.Command {
@@ -32,7 +36,7 @@ func checkCommand() *cobra.Command {
 
 // judgeEvidence judges runs or logs, and gives a log the diagnosis of its day.
 func judgeEvidence(cmd *cobra.Command, paths []string, scenario string) (*report.Report, error) {
-	source, sc, err := harness.Evidence(paths, scenario, cmd.InOrStdin())
+	source, sc, err := evidence(cmd, paths, scenario)
 	if err != nil {
 		return nil, err
 	}
@@ -48,4 +52,14 @@ func judgeEvidence(cmd *cobra.Command, paths []string, scenario string) (*report
 	r.Sections = day.Sections(&r.Summary)
 	harness.Suggest(r, paths...)
 	return r, nil
+}
+
+// evidence opens runs or logs. A signal while they are read ends badday, which
+// has nothing to clean up then and may be waiting on standard input.
+func evidence(cmd *cobra.Command, paths []string, scenario string) (results.Source, *scenarios.Scenario, error) {
+	source, sc, err := harness.Evidence(paths, scenario, cmd.InOrStdin())
+	return func(each func(*results.Session)) (*results.Facts, error) {
+		defer context.AfterFunc(cmd.Context(), func() { os.Exit(int(exitCouldNotRun)) })()
+		return source(each)
+	}, sc, err
 }

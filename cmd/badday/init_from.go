@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/badday/badday/harness"
 	"github.com/badday/badday/internal/replay"
 	"github.com/badday/badday/scenarios"
 )
@@ -20,7 +19,7 @@ func (o initOptions) fitted(cmd *cobra.Command, text string) (_ string, notes []
 	if err != nil {
 		return "", nil, err
 	}
-	source, _, err := harness.Evidence(o.from, o.base, cmd.InOrStdin())
+	source, _, err := evidence(cmd, o.from, o.base)
 	if err != nil {
 		return "", nil, err
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/badday/badday/harness"
 	"github.com/badday/badday/internal/replay"
 )
 
@@ -42,7 +41,7 @@ tools and the checks; its prompts, load and faults give way to the record.`,
 		if err != nil {
 			return err
 		}
-		source, _, err := harness.Evidence(paths, *scenario, cmd.InOrStdin())
+		source, _, err := evidence(cmd, paths, *scenario)
 		if err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ func showCommand() *cobra.Command {
 				wanted, paths = paths[last], paths[:last]
 			}
 		}
-		source, sc, err := harness.Evidence(paths, *scenario, cmd.InOrStdin())
+		source, sc, err := evidence(cmd, paths, *scenario)
 		if err != nil {
 			return err
 		}
