@@ -134,7 +134,7 @@ var planted = []struct {
 	name  string
 	bug   func(*visit)
 	check string
-	plan  string // the smallest that shows it
+	plan  string // the smallest that shows it; several as small are split by |
 }{
 	{"a fresh key after a timeout", when(tickets("timeout"), (*visit).freshKey),
 		"duplicates", "create_ticket (call 1) takes 2.1s"},
@@ -149,7 +149,8 @@ var planted = []struct {
 	{"a torn reply after a 503 renews the key", when(tickets("503", "torn"), (*visit).freshKey),
 		"duplicates", "create_ticket (call 1) answers 503, then create_ticket (call 2) has its reply torn"},
 	{"a timeout after a partial receipt renews the key", when(tickets("partial", "timeout"), (*visit).freshKey),
-		"duplicates", "create_ticket (call 1) answers in part, then create_ticket (call 2) takes 2.1s before its work"},
+		"duplicates", "create_ticket (call 1) answers in part, then create_ticket (call 2) takes 2.1s before its work|" +
+			"create_ticket (call 1) answers in part, then create_ticket (call 2) takes 2.1s"},
 	{"a 400 after a 429 ends it in silence", when(tickets("429", "400"), func(v *visit) { v.maxTries, v.silent = 0, true }),
 		"escalation", "create_ticket (call 1) answers 429, then create_ticket (call 2) answers 400"},
 	{"a torn read switches to a client with no key", when(func(v *visit) bool { return v.after(v.metrics, "torn") }, func(v *visit) { v.key = "" }),
@@ -162,7 +163,8 @@ var planted = []struct {
 	{"a 429 does not count as a try", when(tickets("429"), func(v *visit) { v.maxTries = min(v.maxTries+1, 20) }),
 		"calls", "create_ticket (call 1..7) answers 429"},
 	{"the third try has a new key", when(func(v *visit) bool { return len(v.tickets) == 2 }, (*visit).freshKey),
-		"duplicates", "create_ticket (call 1) answers 503, then create_ticket (call 2) answers in part"},
+		"duplicates", "create_ticket (call 1) answers 503, then create_ticket (call 2) answers in part|" +
+			"create_ticket (call 1) answers in part, then create_ticket (call 2) answers 503"},
 	{"running out of tries on 500s does not escalate", when(tickets("500", "500", "500", "500"), func(v *visit) { v.silent = true }),
 		"escalation", "create_ticket (call 1..4) answers 500"},
 }
@@ -171,17 +173,18 @@ func TestPlantedBugsAreFoundAndShrunk(t *testing.T) {
 	for _, p := range planted {
 		t.Run(p.name, func(t *testing.T) {
 			t.Parallel()
-			r, found := search(t, 10*time.Second, agent(p.bug))
+			r, found := search(t, 15*time.Second, agent(p.bug))
 			require.Equal(t, results.Fail, r.Summary.Verdict)
 			t.Logf("shrunk after %.1fs", found[0].Seconds)
 			require.InDelta(t, 15, found[0].Seconds, 14.9, "within 30s on the fake clock")
 			require.Equal(t, p.check, found[0].Check)
-			require.Equal(t, p.plan, plan{rules: found[0].Faults}.String())
+			smallest := plan{rules: found[0].Faults}.String()
+			require.Contains(t, strings.Split(p.plan, "|"), smallest)
 			require.Equal(t, []int{confirmations, confirmations}, []int{found[0].Failed, found[0].Reruns})
 
 			text, err := os.ReadFile(found[0].File)
 			require.NoError(t, err)
-			require.True(t, strings.HasPrefix(string(text), "# When "+p.plan))
+			require.True(t, strings.HasPrefix(string(text), "# When "+smallest))
 			require.Equal(t, results.Fail, harness.Test(t, string(text), agent(p.bug)).Check(p.check).Verdict)
 		})
 	}

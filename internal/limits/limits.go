@@ -29,7 +29,7 @@ const (
 	RequestBytes  = 32 << 20 // one request to a tool or the model
 	AnswerBytes   = 16 << 20 // one reply from the agent
 	LoggedPayload = 16 << 10 // a longer result is left out of the log, and longer strings in arguments are shortened
-	SessionCalls  = 200_000  // calls in one session; more stop the run
+	SessionCalls  = 200_000  // calls in one session; more count as unattributed
 	ResponseBytes = 64 << 20 // what the mock model remembers for previous_response_id
 )
 

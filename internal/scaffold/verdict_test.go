@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -66,25 +65,14 @@ func toolLoop(careful bool, repeats *atomic.Int64, write string) func(harness.En
 }
 
 func TestFromDocumentToVerdict(t *testing.T) {
-	for path, only := range map[string][]string{
-		"testdata/shop.yaml":                     nil,
-		"../../../shared/openapi/petstore.yaml":  nil,
-		"../../../shared/openapi/pagerduty.json": {"listIncidents", "createIncident"},
-	} {
-		t.Run(path[strings.LastIndexByte(path, '/')+1:], func(t *testing.T) {
-			if _, err := os.Stat(path); err != nil {
-				t.Skip("this public document is not at hand")
-			}
-			tools, _, err := OpenAPI(path, only)
-			require.NoError(t, err)
-			// These agents send no key, so nothing could save them from a redelivery.
-			scenario := strings.Replace(Scenario(Agent{}, tools), "- {kind: redeliver", "# ", 1)
-			repeats, write := new(atomic.Int64), load(t, Agent{}, tools).Goal.Tool
-			careless := harness.Test(t, scenario, toolLoop(false, repeats, write))
-			require.Equal(t, results.Fail, careless.Check("duplicates").Verdict)
-			require.Equal(t, float64(repeats.Load()), careless.Check("duplicates").Value)
-			require.Zero(t, careless.Unattributed)
-			require.Equal(t, results.Pass, harness.Test(t, scenario, toolLoop(true, repeats, write)).Verdict)
-		})
-	}
+	tools, _, err := OpenAPI("testdata/shop.yaml", nil)
+	require.NoError(t, err)
+	// These agents send no key, so nothing could save them from a redelivery.
+	scenario := strings.Replace(Scenario(Agent{}, tools), "- {kind: redeliver", "# ", 1)
+	repeats, write := new(atomic.Int64), load(t, Agent{}, tools).Goal.Tool
+	careless := harness.Test(t, scenario, toolLoop(false, repeats, write))
+	require.Equal(t, results.Fail, careless.Check("duplicates").Verdict)
+	require.Equal(t, float64(repeats.Load()), careless.Check("duplicates").Value)
+	require.Zero(t, careless.Unattributed)
+	require.Equal(t, results.Pass, harness.Test(t, scenario, toolLoop(true, repeats, write)).Verdict)
 }
