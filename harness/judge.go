@@ -63,13 +63,12 @@ func Evidence(paths []string, scenario string, stdin io.Reader) (_ results.Sourc
 		other := paths[slices.IndexFunc(paths, func(path string) bool { return !results.IsRun(path) })]
 		return nil, nil, fmt.Errorf("%s is a saved run and %s is not; check runs and logs apart", runs[0], other)
 	}
-	if scenario == "" && len(runs) > 0 {
-		sc, err = ScenarioOf(runs[0])
-	} else {
-		sc, err = scenarios.Load(cmp.Or(scenario, scenarios.Default))
-	}
-	if err != nil || len(runs) > 0 {
+	if len(runs) > 0 {
+		sc, err = scenarioFor(runs[0], scenario)
 		return results.Open(runs...), sc, err
+	}
+	if sc, err = scenarios.Load(cmp.Or(scenario, scenarios.Default)); err != nil {
+		return nil, nil, err
 	}
 	tools, err := sc.Toolset(nil)
 	if err != nil {
@@ -77,6 +76,20 @@ func Evidence(paths []string, scenario string, stdin io.Reader) (_ results.Sourc
 	}
 	label := func(c *results.Call) { tools.Label(c, "") }
 	return logs.Open(paths, logs.Options{Mapping: sc.Log, Label: label, Stdin: stdin}), sc.ForLog(), nil
+}
+
+// scenarioFor gives the named scenario, or the run's own. The run's goal stays
+// with the run's prompts, unless the named one sets another.
+func scenarioFor(run, name string) (*scenarios.Scenario, error) {
+	own, err := ScenarioOf(run)
+	if err != nil || name == "" {
+		return own, err
+	}
+	sc, err := scenarios.Load(name)
+	if err == nil {
+		sc.Goal = cmp.Or(sc.ForLog().Goal, own.Goal)
+	}
+	return sc, err
 }
 
 // ScenarioOf gives the scenario that a saved run's log holds.
@@ -89,9 +102,12 @@ func ScenarioOf(dir string) (*scenarios.Scenario, error) {
 }
 
 // Suggest gives the report the commands that show and rerun one of the sessions
-// in these runs or logs.
-func Suggest(r *report.Report, paths ...string) {
+// in these runs or logs, as judged by the named scenario or else their own.
+func Suggest(r *report.Report, scenario string, paths ...string) {
 	var words []string
+	if scenario != "" {
+		words = append(words, "--scenario", Quote(scenario))
+	}
 	for _, path := range paths {
 		words = append(words, Quote(path))
 	}

@@ -257,7 +257,7 @@ func (s *Stage) Close() (*report.Report, error) {
 		}
 	}
 	r.Dir = s.dir
-	Suggest(r, s.dir)
+	Suggest(r, "", s.dir)
 	return r, r.Save()
 }
 

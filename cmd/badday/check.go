@@ -50,7 +50,7 @@ func judgeEvidence(cmd *cobra.Command, paths []string, scenario string) (*report
 		return nil, err
 	}
 	r.Sections = day.Sections(&r.Summary)
-	harness.Suggest(r, paths...)
+	harness.Suggest(r, scenario, paths...)
 	return r, nil
 }
 

@@ -57,7 +57,7 @@ margin, and passes if every measure is shown to be within its margin.`,
 			return err
 		}
 		e.Summaries = [2]results.Summary{before.Summary, after.Summary}
-		harness.Suggest(after, paths[1])
+		harness.Suggest(after, *scenario, paths[1])
 		return out.save(cmd, c.Result(e).Into(after))
 	}
 	return cmd
