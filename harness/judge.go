@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -137,6 +138,9 @@ func Suggest(r *report.Report, scenario string, paths ...string) {
 func Quote(text string) string {
 	if plain, _ := regexp.MatchString(`^[\w./:@%+=,-]+$`, text); plain {
 		return text
+	}
+	if runtime.GOOS == "windows" { // where no file name holds a double quote
+		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

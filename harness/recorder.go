@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"context"
 	"fmt"
 	"sync"
 
@@ -93,15 +92,6 @@ func (r *recorder) drain() error {
 	clear(events)
 	r.spare = events[:0]
 	return r.err
-}
-
-// awaitScrape lets a Prometheus that has been scraping fetch the final counts.
-func (r *recorder) awaitScrape(ctx context.Context) {
-	// The third is taken only once the drain that the first began is over.
-	for range 3 {
-		r.wake <- struct{}{}
-	}
-	r.metrics.Linger(ctx)
 }
 
 func (r *recorder) close() error {
