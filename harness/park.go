@@ -44,7 +44,7 @@ func (f *flight) park(w http.ResponseWriter, r *http.Request, reply *exchange.Re
 		response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(reply.Body)), int64(len(reply.Body))
 		_ = response.Write(&wire)
 		if p.wire = wire.Bytes(); p.fate != results.Delivered {
-			p.wire = p.wire[:len(p.wire)-len(reply.Body)/2-1]
+			p.wire = p.wire[:max(len(p.wire)-len(reply.Body)/2-1, 0)] // a reply to HEAD has no body
 		}
 	}
 	f.hold(p.fate == results.Held || p.fate == results.Stalled)

@@ -42,10 +42,16 @@ func newRecorder(dir string, prepare func(*results.Event), sealed func(*results.
 	return r, err
 }
 
-func (r *recorder) add(e results.Event) {
+func (r *recorder) add(e results.Event) { r.enqueue(e, true) }
+
+// addNow never waits for room. It is for whoever holds the session table, which
+// the goroutine that makes room needs too, or comes after that goroutine's end.
+func (r *recorder) addNow(e results.Event) { r.enqueue(e, false) }
+
+func (r *recorder) enqueue(e results.Event, patient bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for len(r.pending) >= backlog && !r.closed {
+	for patient && len(r.pending) >= backlog && !r.closed {
 		r.room.Wait()
 	}
 	if r.closed {

@@ -28,7 +28,9 @@ func (s *Stage) prepare(e *results.Event) {
 		text(&c.Key)
 		text(&c.Error)
 		text(&c.Identity)
-		text(&c.Tool)
+		if c.Problem == results.UnknownTool { // checks know the others by name, whatever a password is
+			text(&c.Tool)
+		}
 		if len(c.Args) > limits.LoggedPayload {
 			c.Args = shorten(c.Args)
 		}

@@ -75,7 +75,7 @@ func (t *sessions) begin(script Script) *session {
 	t.open[s.n] = s
 	t.playing++
 	t.peak.Store(max(t.peak.Load(), int64(t.playing)))
-	t.stage.log.add(results.Event{Session: s.id, Start: &results.Start{N: s.n, Marker: s.marker, Version: script.Version}})
+	t.stage.log.addNow(results.Event{Session: s.id, Start: &results.Start{N: s.n, Marker: s.marker, Version: script.Version}})
 	return s
 }
 
@@ -134,10 +134,10 @@ func (t *sessions) admit(n int, given string, isNew bool) *session {
 	t.open[n] = s
 	if isNew {
 		s.turn = 0
-		t.stage.log.add(results.Event{Session: s.id, Start: &results.Start{N: n}})
+		t.stage.log.addNow(results.Event{Session: s.id, Start: &results.Start{N: n}})
 	} else {
 		t.reopened = true
-		t.stage.log.add(results.Event{Session: s.id, Reopened: true})
+		t.stage.log.addNow(results.Event{Session: s.id, Reopened: true})
 	}
 	return s
 }
@@ -169,7 +169,7 @@ func (t *sessions) addIfOpen(s *session, e results.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if s == t.stray || t.open[s.n] == s {
-		t.stage.log.add(e)
+		t.stage.log.addNow(e)
 	}
 }
 
@@ -188,7 +188,7 @@ func (t *sessions) sweep(drain time.Duration) {
 			later = append(later, queued{s, s.quiet})
 		default:
 			delete(t.open, s.n)
-			t.stage.log.add(results.Event{Session: s.id, Sealed: true})
+			t.stage.log.addNow(results.Event{Session: s.id, Sealed: true})
 			t.stage.tools.Release(s.id)
 		}
 	}

@@ -96,6 +96,9 @@ func (s *Stage) open() (err error) {
 	if s.dir, err = results.NewFolder(o.Out, sc.Name); err != nil {
 		return err
 	}
+	if _, err := os.Lstat(filepath.Join(s.dir, scenarioFile)); err == nil {
+		return fmt.Errorf("%s already holds a %s, which the run would overwrite; give --out a new folder", s.dir, scenarioFile)
+	}
 	if s.log, err = newRecorder(s.dir, s.prepare, s.review.add); err != nil {
 		s.log = nil
 		return err
@@ -127,7 +130,7 @@ func (s *Stage) open() (err error) {
 // discardLog leaves the folder of a run that never began free for the next try.
 func (s *Stage) discardLog() {
 	if s.log != nil {
-		_ = s.log.writer.Discard()
+		_, _ = s.log.writer.Discard(), os.Remove(filepath.Join(s.dir, scenarioFile))
 	}
 }
 
@@ -244,7 +247,7 @@ func (s *Stage) Close() (*report.Report, error) {
 	s.log.metrics.Linger(s.caller)
 	s.shutDown()
 	s.sessions.sweep(0)
-	s.log.add(results.Event{End: &results.End{Time: end, Stopped: stopped}})
+	s.log.addNow(results.Event{End: &results.End{Time: end, Stopped: stopped}})
 	if err := s.log.close(); err != nil {
 		return nil, err
 	}
