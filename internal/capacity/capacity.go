@@ -37,8 +37,14 @@ type search struct {
 	scenario *scenarios.Scenario
 	stage    *harness.Stage
 
-	mu    sync.Mutex
-	judge *assert.Judge // of the level under way
+	mu     sync.Mutex
+	trials []*trial // in the order in which they ran
+}
+
+// A trial is one level, which has the ordinals after those of the trial before.
+type trial struct {
+	last  int
+	judge *assert.Judge
 	level Level
 }
 
@@ -51,7 +57,6 @@ func Run(ctx context.Context, sc *scenarios.Scenario, bounds Bounds, o harness.O
 	if s.stage, err = harness.Start(ctx, sc, o); err != nil {
 		return nil, err
 	}
-	var levels []Level
 	first, _ := sc.Load.Level(0)
 	holds, breaks := 0, 0
 	for next := min(cmp.Or(first, 10), bounds.Max); next > holds; {
@@ -59,7 +64,7 @@ func Run(ctx context.Context, sc *scenarios.Scenario, bounds Bounds, o harness.O
 		if !whole {
 			break
 		}
-		if levels = append(levels, level); progress != nil {
+		if progress != nil {
 			fmt.Fprintf(progress, "%d in flight: %s, p95 %.1fs\n", next, level.Verdict, level.P95)
 		}
 		if level.Verdict == results.Pass {
@@ -79,33 +84,66 @@ func Run(ctx context.Context, sc *scenarios.Scenario, bounds Bounds, o harness.O
 	if r, err = s.stage.Close(); err != nil {
 		return nil, err
 	}
+	levels, err := s.review(r.Dir)
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(levels, func(a, b Level) int { return a.Concurrency - b.Concurrency })
 	conclude(r, levels, bounds)
 	return r, r.Save()
 }
 
+func (s *search) newTrial(concurrency, last int) *trial {
+	return &trial{last: last, judge: assert.NewJudge(s.scenario.Checks, s.scenario.Finish()), level: Level{Concurrency: concurrency, Verdict: results.Pass}}
+}
+
 func (s *search) add(session *results.Session) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	own := *session // judging sets its score
-	s.judge.Add(&own)
-	s.level.Sessions++
-	s.level.Waits.add(session)
+	if i := slices.IndexFunc(s.trials, func(t *trial) bool { return session.N <= t.last }); i >= 0 {
+		t, own := s.trials[i], *session // judging sets its score
+		t.judge.Add(&own)
+		t.level.Sessions++
+		t.level.Waits.add(session)
+	}
 }
 
 // try runs one level to the seal of its last session, unless the run ends first.
 func (s *search) try(ctx context.Context, concurrency int) (level Level, whole bool) {
+	sessions := max(rounds*concurrency, fewestSessions)
+	t := s.newTrial(concurrency, sessions)
 	s.mu.Lock()
-	s.judge, s.level = assert.NewJudge(s.scenario.Checks, s.scenario.Finish()), Level{Concurrency: concurrency, Verdict: results.Pass}
-	s.mu.Unlock()
-	s.stage.Drive(ctx, scenarios.Traffic{Concurrency: concurrency, Sessions: max(rounds*concurrency, fewestSessions)})
-	if !s.stage.Settle() {
-		return level, false
+	if n := len(s.trials); n > 0 {
+		t.last += s.trials[n-1].last
 	}
+	s.trials = append(s.trials, t)
+	s.mu.Unlock()
+	s.stage.Drive(ctx, scenarios.Traffic{Concurrency: concurrency, Sessions: sessions})
+	whole = s.stage.Settle()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	level = s.level
-	summary := s.judge.Summary(&results.Facts{Run: results.Run{Origin: results.Driven}})
+	if !whole {
+		s.trials = s.trials[:len(s.trials)-1]
+	}
+	return t.result(), whole
+}
+
+// review judges the levels again from the saved log, which also holds the
+// writes that came after their session's seal.
+func (s *search) review(dir string) (levels []Level, err error) {
+	for i, t := range s.trials {
+		s.trials[i] = s.newTrial(t.level.Concurrency, t.last)
+	}
+	_, err = results.Open(dir)(s.add)
+	for _, t := range s.trials {
+		levels = append(levels, t.result())
+	}
+	return levels, err
+}
+
+func (t *trial) result() Level {
+	level := t.level
+	summary := t.judge.Summary(&results.Facts{Run: results.Run{Origin: results.Driven}})
 	level.P95 = summary.Totals.P95
 	level.Waits.average(level.Sessions)
 	for _, c := range summary.Checks {
@@ -115,5 +153,5 @@ func (s *search) try(ctx context.Context, concurrency int) (level Level, whole b
 			level.Verdict, level.Broken = level.Verdict.Worse(c.Verdict), append(level.Broken, c)
 		}
 	}
-	return level, true
+	return level
 }

@@ -3,8 +3,10 @@ package capacity
 import (
 	"context"
 	"net/http"
+	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -51,4 +53,28 @@ func TestTheEndsOfTheRange(t *testing.T) {
 
 	slow, verdict := measure(t, "{kind: delay, for: 7s}", 1000, Bounds{1, 25})
 	require.Equal(t, []any{0, 1, "", results.Fail}, []any{slow.Holds, slow.Breaks, slow.Bottleneck, verdict})
+}
+
+func TestAWriteAfterTheSealBreaksItsLevel(t *testing.T) {
+	sc, err := scenarios.Parse("s.yaml", "load: {concurrency: 2}\nprompts: ['{{service}}']\nchecks: {duplicates: {}}\nfaults: []")
+	require.NoError(t, err)
+	synctest.Test(t, func(t *testing.T) {
+		agent := harness.Func(func(ctx context.Context, env harness.Env, prompt string) (string, error) {
+			file := func() {
+				req, _ := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPost, env.ToolsURL+"/tickets", strings.NewReader(`{"title":"t","service":"`+prompt+`"}`))
+				if response, err := env.Client.Do(req); err == nil {
+					_ = response.Body.Close()
+				}
+			}
+			file()
+			time.AfterFunc(9*time.Second, file)
+			time.Sleep(2 * time.Second)
+			return "done", nil
+		})
+		r, err := Run(t.Context(), sc, Bounds{1, 4}, harness.Options{Out: t.TempDir(), Agent: agent})
+		require.NoError(t, err)
+		result := r.Extra["capacity"].(Result)
+		require.Equal(t, []any{0, 2, "duplicates", results.Fail}, []any{result.Holds, result.Breaks, result.Check, r.Summary.Verdict})
+		time.Sleep(time.Minute)
+	})
 }

@@ -23,9 +23,10 @@ func conclude(r *report.Report, levels []Level, bounds Bounds) {
 	result := Result{Levels: levels}
 	first := slices.IndexFunc(levels, func(l Level) bool { return l.Verdict != results.Pass })
 	for _, level := range levels {
-		if level.Verdict == results.Pass {
-			result.Holds = level.Concurrency
+		if level.Verdict != results.Pass {
+			break
 		}
+		result.Holds = level.Concurrency
 	}
 	c := results.Check{
 		Name: "capacity", Verdict: results.Pass, Value: float64(result.Holds), Limit: float64(bounds.Min),
