@@ -211,3 +211,19 @@ func FuzzValues(f *testing.F) {
 		}
 	})
 }
+
+func TestAFaultThatChangesNothingHasNotFired(t *testing.T) {
+	reply := func(body string) exchange.Tool { return replying(exchange.Reply{Status: 200, Body: []byte(body)}) }
+	s := New([]Rule{{Kind: "stale", Nth: Ordinals{From: 2, To: 2}}}, 1, tools).Session(1, nil)
+	var got []string
+	for nth, body := range []string{"[1]", "[2]", "[3]"} {
+		r := call(s, "read", nth+1, reply(body))
+		got = append(got, fmt.Sprint(string(r.Body), len(r.Faults)))
+	}
+	require.Equal(t, []string{"[1]0", "[1]1", "[3]0"}, got)
+	require.Empty(t, call(New([]Rule{{Kind: "stale"}}, 1, tools).Session(1, nil), "read", 1, reply("[1]")).Faults)
+
+	s = New([]Rule{{Kind: "partial", Silent: true}}, 1, tools).Session(1, nil)
+	whole, halved := call(s, "read", 1, reply(`{"up": true}`)), call(s, "read", 2, reply("[1,2]"))
+	require.Equal(t, []any{false, 0, true, 1}, []any{whole.Partial, len(whole.Faults), halved.Silent, len(halved.Faults)})
+}

@@ -101,8 +101,8 @@ func (s *Session) Call(ctx context.Context, req *exchange.Request, tool exchange
 
 func (s *Session) pass(ctx context.Context, rules []*armed, req *exchange.Request, tool exchange.Tool) exchange.Reply {
 	for i, a := range rules {
-		if draw, ok := s.strikes(a, req.Tool, req.Nth, req.Time); ok {
-			return a.kind.act(ctx, &strike{armed: a, session: s, draw: draw, inner: rules[i+1:], tool: tool}, req)
+		if draw, ok := s.strikes(a, req.Tool, req.Nth, req.Time); ok || a.kind.watches {
+			return a.kind.act(ctx, &strike{armed: a, session: s, draw: draw, spared: !ok, inner: rules[i+1:], tool: tool}, req)
 		}
 	}
 	return tool(ctx, req)

@@ -12,11 +12,12 @@ import (
 
 // A kind is one way for a call to go wrong.
 type kind struct {
-	name  string
-	aim   aim
-	phase Phase    // the default; empty where it has none
-	needs []string // settings that a rule must give
-	takes []string // and may give
+	name    string
+	aim     aim
+	phase   Phase    // the default; empty where it has none
+	needs   []string // settings that a rule must give
+	takes   []string // and may give
+	watches bool     // act also gets the calls that the rule spares
 	// act handles the call in place of the tool, which it reaches through
 	// strike.next. It is nil for what the user does, which the driver stages.
 	act func(context.Context, *strike, *exchange.Request) exchange.Reply
@@ -42,7 +43,7 @@ var kinds = []kind{
 	{name: "oversized", aim: atReads | atWrites, takes: []string{"size"}, act: oversized},
 	{name: "partial", aim: atReads | atWrites, takes: []string{"silent"}, act: partial},
 	{name: "empty", aim: atReads, act: empty},
-	{name: "stale", aim: atReads, act: stale},
+	{name: "stale", aim: atReads, watches: true, act: stale},
 	{name: "lag", aim: atReads, needs: []string{"for"}, act: lag},
 	{name: "redeliver", aim: atReads | atWrites, act: redeliver},
 	{name: "repeat", aim: atModel, act: quirk},

@@ -54,7 +54,7 @@ func overload(ctx context.Context, s *strike, req *exchange.Request) exchange.Re
 	reply.Hold += service
 	reply.Queued += wait
 	if wait > service && req.Tool != results.Model {
-		thin(&reply)
+		thin(&reply, false)
 	}
 	return s.fired(reply, wait+service)
 }

@@ -13,16 +13,15 @@ import (
 // partial takes out part of a reply, which stays well-formed.
 func partial(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
 	reply := s.next(ctx, req)
-	if !thin(&reply) {
+	if !thin(&reply, s.Silent) {
 		return reply
 	}
-	reply.Silent = s.Silent
 	return s.fired(reply, 0)
 }
 
 // thin halves the lists of a read, and takes the id out of a write's receipt.
-// It reports whether the reply was one that can be partial.
-func thin(reply *exchange.Reply) bool {
+// It reports whether the reply is partial now: a silent one that lost nothing is whole.
+func thin(reply *exchange.Reply, silent bool) bool {
 	doc, ok := document(reply)
 	if !ok {
 		return false
@@ -38,7 +37,16 @@ func thin(reply *exchange.Reply) bool {
 			return "", strings.Contains(text, reply.ID) || strings.HasSuffix(reply.ID, "-"+text) || strings.Contains(text, "://")
 		}
 	}
-	reply.Body, reply.Partial = rewrite(nil, doc, edit), true
+	lost := false
+	body := rewrite(nil, doc, func(v gjson.Result) (string, bool) {
+		raw, replace := edit(v)
+		lost = lost || replace && raw != v.Raw
+		return raw, replace
+	})
+	if silent && !lost {
+		return false
+	}
+	reply.Body, reply.Partial, reply.Silent = body, true, silent
 	return true
 }
 

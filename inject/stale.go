@@ -15,12 +15,15 @@ func stale(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply
 	session := s.session
 	session.mu.Lock()
 	defer session.mu.Unlock()
-	if first, ok := session.kept[req.Tool]; ok {
+	first, again := session.kept[req.Tool]
+	switch {
+	case again && !s.spared:
 		reply.Body = first
-	} else if session.kept == nil {
+		return s.fired(reply, 0)
+	case session.kept == nil:
 		session.kept = map[string][]byte{req.Tool: reply.Body}
-	} else {
+	case !again:
 		session.kept[req.Tool] = reply.Body
 	}
-	return s.fired(reply, 0)
+	return reply
 }

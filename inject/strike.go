@@ -14,6 +14,7 @@ type strike struct {
 	*armed
 	session *Session
 	draw    float64 // from 0 to 1
+	spared  bool    // the rule does not strike this call, but its kind watches all
 	inner   []*armed
 	tool    exchange.Tool
 }
