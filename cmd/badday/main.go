@@ -57,7 +57,11 @@ Exit codes: 0 pass, 1 fail, 2 could not run, 3 inconclusive.`,
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, stop) // a second signal ends badday at once
 	err := rootCommand().ExecuteContext(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {

@@ -71,7 +71,11 @@ func (o *overrides) load(name string) (*scenarios.Scenario, error) {
 	}
 	load := &sc.Load
 	if given("concurrency") || given("rate") {
-		*load = scenarios.Traffic{Concurrency: o.concurrency, Rate: o.rate, Sessions: load.Sessions, Duration: setting.Duration(load.Length())}
+		sessions := load.Count()
+		if sessions > 0 { // with fewer sessions than that, the concurrency would never be reached
+			sessions = max(sessions, o.concurrency)
+		}
+		*load = scenarios.Traffic{Concurrency: o.concurrency, Rate: o.rate, Sessions: sessions, Duration: setting.Duration(load.Length())}
 	}
 	if given("sessions") || given("duration") {
 		load.Sessions, load.Duration = o.sessions, o.duration
