@@ -55,6 +55,7 @@ func (s *Scenario) withoutCredentials(found func(string)) json.RawMessage {
 // one, and the value.
 var hideouts = []string{
 	`()://[^/:@\s]*:([^/@\s]+)@`,                                                        // user:password@host
+	`()://([\w.~%-]{16,}):?@`,                                                           // token@host
 	`([A-Za-z][\w-]*)=(?:"([^"]+)"|'([^']+)'|([^\s&"';]+))`,                             // NAME=value, in a command or a query
 	`(?:^|\s)--([A-Za-z][\w-]*) +(?:"([^"]+)"|'([^']+)'|([^\s"'-]\S*))`,                 // --name value
 	`([A-Za-z][\w-]*)"?: *"?(?:(?i:bearer|basic|token) +)?([^\s"',{}][^\s"',}]*)`,       // a header in a command, or JSON in a body

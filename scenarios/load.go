@@ -93,6 +93,12 @@ func Parse(file, text string) (*Scenario, error) {
 	if err := root.decode(reflect.ValueOf(s).Elem(), ""); err != nil {
 		return nil, err
 	}
+	// Left out, each of these has a default, which a written 0 must not turn into.
+	for key, isZero := range map[string]bool{"concurrency": s.Load.Concurrency == 0, "rate": s.Load.Rate == 0, "sessions": s.Load.Sessions == 0, "duration": s.Load.Duration == 0} {
+		if n := root.get("load").get(key); n != nil && isZero {
+			return nil, n.errorf("load."+key, "must be above 0; raise it, or remove the key")
+		}
+	}
 	if own.get("name") == nil {
 		s.Name = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
 	}
@@ -150,11 +156,12 @@ func inherit(file, text string, depth int) (own, whole *node, err error) {
 	if goal := whole.get("goal"); goal != nil && own.get("prompts") != nil && slices.Contains(Builtins(), goal.at.file) {
 		whole = whole.without("goal") // a built-in goal goes with the built-in prompts
 	}
-	for i, key := range own.keys {
-		whole = whole.with(key.text, own.items[i])
+	base, whole := whole, own.without("extends")
+	for i, key := range base.keys {
+		if own.get(key.text) == nil {
+			whole.keys, whole.items = append(whole.keys, key), append(whole.items, base.items[i])
+		}
 	}
-	whole = whole.without("extends")
-	whole.at = own.at
 	return own, whole, nil
 }
 

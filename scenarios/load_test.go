@@ -183,3 +183,19 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestInputPastALimitIsRefused(t *testing.T) {
+	for want, files := range map[string][]string{
+		"over the limit of 16 MiB":           {"a.yaml", "name: &a " + strings.Repeat("x", 100_000) + "\nprompts: [" + strings.Repeat("*a, ", 200) + "]"},
+		"limit of 1000000 lines":             {"a.yaml", "prompts:\n" + strings.Repeat("- a\n", 1_000_000)},
+		"more than the limit of 100000":      {"a.yaml", "prompts: p.txt", "p.txt", strings.Repeat("a\n", 100_001)},
+		"a.yaml:1: load.rate: must be above": {"a.yaml", "load: {rate: 0/s, duration: 8h}"},
+	} {
+		_, err := loadFiles(t, files...)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestATokenAsAURLsUserIsNotSaved(t *testing.T) {
+	require.Contains(t, string(parsed(t, "agent: https://0123456789abcdef0123@agent.test/chat").YAML()), "https://${URL_SECRET}@agent.test/chat")
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -17,6 +18,9 @@ import (
 // parse reads one YAML document, whose first line is the one after start.
 func parse(start position, text string) (*node, error) {
 	r := reader{start: start, anchors: map[string]ast.Node{}}
+	if strings.Count(text, "\n") > limits.ScenarioValues { // the lexer alone would take gigabytes
+		return nil, fmt.Errorf("%s is past the limit of %d lines; split it", start.file, limits.ScenarioValues)
+	}
 	tokens, depth := lexer.Tokenize(text), 0
 	for _, t := range tokens {
 		switch t.Type {
@@ -49,6 +53,7 @@ type reader struct {
 	start   position
 	anchors map[string]ast.Node
 	values  int
+	bytes   int // of text, each alias counted again
 }
 
 func (r *reader) place(t *token.Token) *node {
@@ -100,6 +105,9 @@ func (r *reader) read(from ast.Node, depth int) (*node, error) {
 		t := from.GetToken()
 		n.shape, n.text, n.quoted = scalar, t.Value, t.Type == token.DoubleQuoteType || t.Type == token.SingleQuoteType
 	}
+	if r.bytes += len(n.text); r.bytes > limits.ScenarioBytes {
+		return nil, n.errorf("", "with its aliases expanded, the file is over the limit of %d MiB", limits.ScenarioBytes>>20)
+	}
 	return n, nil
 }
 
@@ -113,7 +121,7 @@ func (r *reader) readMapping(n *node, from ast.MapNode, depth int) (*node, error
 		}
 		key := r.place(entry.Key().GetToken())
 		key.shape, key.text = scalar, entry.Key().GetToken().Value
-		if value.shape != scalar {
+		if r.bytes += len(key.text); value.shape != scalar {
 			value.at = key.at // a block begins on the line of its key
 		}
 		if entry.Key().IsMergeKey() {

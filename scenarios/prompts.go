@@ -84,6 +84,9 @@ func expandPrompts(section *node) (*node, error) {
 			}
 			all.items = append(all.items, prompt)
 		}
+		if len(all.items) > limits.Prompts {
+			return nil, file.errorf("prompts", "there are more than the limit of %d; keep a sample", limits.Prompts)
+		}
 	}
 	return all, nil
 }
@@ -125,7 +128,9 @@ func readPrompts(path string) (prompts []*node, err error) {
 				return nil, err
 			}
 		}
-		prompts = append(prompts, prompt)
+		if prompts = append(prompts, prompt); len(prompts) > limits.Prompts {
+			break // enough to be refused
+		}
 	}
 	if len(prompts) == 0 {
 		return nil, fmt.Errorf("%s holds no prompt; write one to a line", path)

@@ -8,6 +8,7 @@ const (
 	ScenarioBytes  = 16 << 20  // a scenario file
 	ScenarioValues = 1_000_000 // values in it, with aliases expanded
 	PromptBytes    = 12 << 20  // a file of prompts
+	Prompts        = 100_000   // in a scenario
 	Nesting        = 200       // levels in a scenario or in JSON
 )
 
