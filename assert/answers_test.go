@@ -3,6 +3,8 @@ package assert
 import (
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/badday/badday/results"
 )
 
@@ -74,6 +76,11 @@ func TestIsolation(t *testing.T) {
 
 		"only in a call": {stories: sound, facts: []fact{stray(mixed("s2", "s1"))}, verdict: fail, value: 1, says: "named s2 and s1"},
 	})
+}
+
+func TestIsolationNamesASessionToShow(t *testing.T) {
+	sum, _ := judge(parse(t, "isolation: {}"), ticketGoal, sound, stray(think(9).with(func(c *results.Call) { c.Claims = []string{"s2", "s1"} })))
+	require.Equal(t, "s2", sum.Check("isolation").Worst)
 }
 
 func TestAnswer(t *testing.T) {

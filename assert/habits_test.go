@@ -117,6 +117,9 @@ func TestLoops(t *testing.T) {
 		"other accounts":          fine(each(`{"to":%d}`, 100000001, 100000002, 100000003, 9000000001, 9000000002, 9000000003)...),
 		"a dated job moves on":    fine(polls(`{"job":{"at":"2026-03-14T09:00:00Z","progress":%d}}`, 1, 2, 3)...),
 		"malformed":               fine(a, a, a.problem(results.Malformed)),
+		"ever further back":       loop(read(`{"since":"now-1h"}`), read(`{"startTime":"now-2h"}`), read(`{"fromTime":"now-3h"}`)),
+		"now and last night":      fine(read(`{"start":"now-1h"}`), read(`{"start":"now-9h","end":"now-8h"}`), read(`{"start":"now-1h"}`)),
+		"names are exact":         fine(each(`{"column":"%s"}`, "in", "on", "to")...),
 	})
 }
 
@@ -184,6 +187,7 @@ func TestRetries(t *testing.T) {
 		"waits just enough":        fine(down, down.after(0.025), down.after(0.025)),
 		"a whole log":              fine(down, a.took(0)).despite(imported),
 		"a stray decision":         bad(hopeless, a.refused(400), a).unsure("unattributed", stray(think(9))),
+		"a log's model decides":    bad(hopeless, a.refused(400), think(9).with(func(c *results.Call) { c.Usage = nil }), a).despite(imported),
 	})
 }
 

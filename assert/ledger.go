@@ -221,7 +221,7 @@ func (in *intent) diagnose(t *turn, c *results.Call, sameKey bool) cause {
 		return afterResend
 	case c.Key == "" && in.keyed:
 		return droppedKey
-	case c.Key == "" || !in.keyed:
+	case !in.keyed:
 		return noKey
 	}
 	return freshKey

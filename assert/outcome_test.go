@@ -32,6 +32,7 @@ func TestCalls(t *testing.T) {
 		"max beside tools":     {settings: "{max: 2, tools: {create_ticket: 9}}", stories: these(does(reads(3)...)), verdict: fail, value: 3},
 		"both are broken":      {settings: "{max: 2, tools: {create_ticket: 0}}", stories: these(does(append(reads(3), ticket(""))...)), verdict: fail, value: 4},
 		"a stray among others": {stories: these(eight), facts: []fact{stray(page(), think(9), read("{}"))}, verdict: inconclusive, value: 8},
+		"none is broken":       {settings: "{max: 8, tools: {create_ticket: 2}}", stories: these(does(append(reads(3), ticket(""))...)), verdict: pass, value: 4},
 	})
 }
 
