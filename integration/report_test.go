@@ -81,7 +81,7 @@ func TestChromiumOpensTheReport(t *testing.T) {
 
 	// A cause's link must open its session, also one that is folded.
 	evaluate("document.querySelector('.sessions > details').open = false")
-	require.NoError(t, chromedp.Do(ctx, 
+	require.NoError(t, chromedp.Do(ctx,
 		chromedp.Click(chromedp.CSS(".causes a")), chromedp.Click(chromedp.CSS(":target .marked summary"))))
 	session := evaluate("document.querySelector(':target').innerText")
 	require.Regexp(t, `(?s)created T-\d+.*created T-\d+ DUPLICATE.*Arguments`, session)
