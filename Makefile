@@ -1,5 +1,5 @@
-# build, demo, test, bench and dist need only Go (and dist, tar and zip).
-# lint and integration install what they need into BADDAY_CACHE.
+# build, demo, test and dist need only Go (and dist, tar and zip).
+# lint, integration and bench install what they need into BADDAY_CACHE.
 
 export BADDAY_CACHE ?= $(HOME)/.cache/badday
 TOOLS     := PATH="$(BADDAY_CACHE)/bin:$(BADDAY_CACHE)/python/bin:$$PATH"
@@ -33,8 +33,12 @@ integration:
 	bash .ci/install debian actionlint python protocols node
 	go test -C integration -count=1 -timeout=15m $(TESTFLAGS) ./...
 
-bench:
-	go test -run='^$$' -bench=. -benchmem ./...
+# ROWS picks measurements, as in: make bench ROWS="calls held". A peer that
+# cannot be installed is left out, and the table says so.
+bench: build
+	-bash .ci/install wrk jq k6 toxiproxy wiremock aimock kneepoint
+	go build -o bin/ ./bench
+	$(TOOLS) bin/bench $(ROWS)
 
 dist: $(addprefix dist/,$(PLATFORMS))
 	cd dist && shasum -a 256 badday_$(VERSION)_* >SHA256SUMS
