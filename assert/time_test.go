@@ -80,5 +80,7 @@ func TestTime(t *testing.T) {
 		"an unseen minute":                {settings: "{window: 1m}", stories: badMinute(2, quick.ends(results.Unseen)), verdict: inconclusive, value: 1},
 		"too few for drift":               {settings: "{window: 1m, drift: 50%}", stories: these(quick, filed.lasts(9).at(300)), verdict: inconclusive, value: 9},
 		"hours":                           {settings: "{max: 1h}", stories: these(filed.lasts(3600.2)), verdict: fail, value: 3600.2, says: "max 1h0m1s"},
+		"drift is the figure":             {settings: "{window: 1m, drift: 50%}", stories: slowing(4), verdict: fail, value: 9, says: "p95 from 2s to 4s\ndrift 50%"},
+		"no drift by the unseen":          {settings: "{p50: 45s, window: 1m, drift: 50%}", stories: append(slowing(2), slow.ends(results.Unseen).at(290).times(3)...), verdict: pass, value: 9},
 	})
 }
