@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
 )
@@ -64,5 +66,23 @@ func TestATornReplyToHeadIsLogged(t *testing.T) {
 		r, err := s.Close()
 		require.NoError(t, err)
 		require.Equal(t, 1, r.Summary.Unattributed)
+	})
+}
+
+func TestAServedSessionKeepsItsCallNumbersOverAPause(t *testing.T) {
+	sc, err := scenarios.Parse("test.yaml", "")
+	require.NoError(t, err)
+	synctest.Test(t, func(t *testing.T) {
+		s, err := Start(t.Context(), sc, Options{Out: t.TempDir(), Serve: true, Agent: func(Env) http.Handler { return nil }})
+		require.NoError(t, err)
+		for nth := 1; nth <= 3; nth++ {
+			req := &exchange.Request{Tool: "create_ticket"}
+			session, _ := s.sessions.enter(0, "a", req)
+			s.sessions.leave(session)
+			require.Equal(t, nth, req.Nth)
+			time.Sleep(2 * sc.Drain.D())
+		}
+		_, err = s.Close()
+		require.NoError(t, err)
 	})
 }

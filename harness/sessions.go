@@ -45,7 +45,8 @@ type sessions struct {
 	mu       sync.Mutex
 	open     map[int]*session
 	queue    []queued
-	given    map[uint64]int // the ordinal of each id that came from elsewhere, by its hash
+	given    map[uint64]int      // the ordinal of each id that came from elsewhere, by its hash
+	counted  map[int][]toolCount // of the latest sealed ones among those, which may only have paused
 	seed     maphash.Seed
 	playing  int
 	peak     atomic.Int64 // of playing
@@ -54,6 +55,9 @@ type sessions struct {
 	reopened bool
 }
 
+// pausedSessions is how many served sessions keep their call numbers past their seal.
+const pausedSessions = 10_000
+
 type queued struct {
 	*session
 	since time.Time
@@ -61,7 +65,7 @@ type queued struct {
 
 func newSessions(stage *Stage) *sessions {
 	stray := &session{faults: stage.injector.Session(0, nil)}
-	return &sessions{stage: stage, stray: stray, open: map[int]*session{}, given: map[uint64]int{}, seed: maphash.MakeSeed()}
+	return &sessions{stage: stage, stray: stray, open: map[int]*session{}, given: map[uint64]int{}, counted: map[int][]toolCount{}, seed: maphash.MakeSeed()}
 }
 
 // begin opens a session that badday drives. It is busy until end.
@@ -126,7 +130,7 @@ func (t *sessions) enter(n int, given string, req *exchange.Request) (s *session
 }
 
 func (t *sessions) admit(n int, given string, isNew bool) *session {
-	s := &session{n: n, id: given, turn: -1, faults: t.stage.injector.Session(n, nil)}
+	s := &session{n: n, id: given, turn: -1, counts: t.counted[n], faults: t.stage.injector.Session(n, nil)}
 	if given == "" {
 		names := t.stage.names.Load()
 		s.id, s.marker = names.id(n).String(), names.marker(n)
@@ -188,6 +192,10 @@ func (t *sessions) sweep(drain time.Duration) {
 			later = append(later, queued{s, s.quiet})
 		default:
 			delete(t.open, s.n)
+			if t.stage.options.Serve {
+				t.counted[s.n] = s.counts
+				delete(t.counted, s.n-pausedSessions)
+			}
 			t.stage.log.addNow(results.Event{Session: s.id, Sealed: true})
 			t.stage.tools.Release(s.id)
 		}

@@ -158,7 +158,7 @@ func TestAnInterruptedRunKeepsItsLogAndBlamesNobody(t *testing.T) {
 
 func TestFailFastStopsAtTheFirstViolation(t *testing.T) {
 	o := scripted(func(c chat) string {
-		time.Sleep(time.Second)
+		time.Sleep(900 * time.Millisecond) // so that no session begins at the very moment of the seal
 		return c.file() + c.file()
 	})
 	o.FailFast = true
