@@ -56,9 +56,12 @@ func (s *Scenario) withoutCredentials(found func(string)) json.RawMessage {
 var hideouts = []string{
 	`()://[^/:@\s]*:([^/@\s]+)@`,                                                        // user:password@host
 	`()://([\w.~%-]{16,}):?@`,                                                           // token@host
+	`()\bcurl\b[^|;&]* (?:-u|--user) +["']?[^\s:"']+:([^\s"']+)`,                        // curl's user:password
+	`()://hooks\.slack\.com/services/([\w/]+)`,                                          // a URL that is its own key
 	`([A-Za-z][\w-]*)=(?:"([^"]+)"|'([^']+)'|([^\s&"';]+))`,                             // NAME=value, in a command or a query
 	`(?:^|\s)--([A-Za-z][\w-]*) +(?:"([^"]+)"|'([^']+)'|([^\s"'-]\S*))`,                 // --name value
 	`([A-Za-z][\w-]*)"?: *"?(?:(?i:bearer|basic|token) +)?([^\s"',{}][^\s"',}]*)`,       // a header in a command, or JSON in a body
+	`()\bBearer +([\w.~+/=-]{8,})`,                                                      // under any name
 	`()\b((?:sk|pk|rk)[-_][\w-]{20,}|(?:gh[pousr]|gsk|hf)_\w{20,}|xox[a-z]-[\w-]{10,})`, // keys that show what they are
 }
 

@@ -196,6 +196,13 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	}
 }
 
-func TestATokenAsAURLsUserIsNotSaved(t *testing.T) {
-	require.Contains(t, string(parsed(t, "agent: https://0123456789abcdef0123@agent.test/chat").YAML()), "https://${URL_SECRET}@agent.test/chat")
+func TestCredentialsInOddPlacesAreNotSaved(t *testing.T) {
+	saved := string(parsed(t, `agent:
+  url: https://hidden0123456789abc@agent.test/chat
+  command: curl -s -u bob:hidden1 x && docker run -u nobody:nogroup x
+  env: {API_KEY_PROD: hidden2, SECRET_KEY_BASE: hidden3, DB_PWD: hidden4, AUTH_HEADER: Bearer hidden555,
+    SLACK: "https://hooks.slack.com/services/T0/B0/hidden6", OPENAI_API_BASE: kept1, PWD: kept2, TOKEN_URL: kept3}`).YAML())
+	require.NotContains(t, saved, "hidden")
+	require.Contains(t, saved, "nobody:nogroup")
+	require.Equal(t, 3, strings.Count(saved, "kept"))
 }

@@ -85,6 +85,10 @@ func (s *Secrets) Redact(text []byte) []byte {
 func IsCredential(name string) bool {
 	lower := strings.ToLower(name)
 	words := strings.FieldsFunc(lower, func(r rune) bool { return !unicode.IsLetter(r) })
+	// API_KEY_PROD and SECRET_KEY_BASE are what they would be without their last word.
+	if last := len(words) - 1; last > 0 && slices.Contains([]string{"prod", "production", "staging", "dev", "test", "live", "base"}, words[last]) {
+		words = words[:last]
+	}
 	if len(words) == 0 {
 		return false
 	}
@@ -99,7 +103,7 @@ func IsCredential(name string) bool {
 	case ends(joined, "token", "secret", "password", "passwd", "passphrase", "credential", "credentials", "authorization", "cookie",
 		"apikey", "accesskey", "secretkey", "privatekey", "routingkey", "appkey", "applicationkey", "authkey", "subscriptionkey", "signature"):
 		return true
-	case slices.Contains([]string{"auth", "pass", "pat", "dsn", "jwt"}, words[len(words)-1]):
+	case slices.Contains([]string{"auth", "pass", "pat", "dsn", "jwt"}, words[len(words)-1]), len(words) > 1 && words[len(words)-1] == "pwd":
 		return true
 	}
 	// STRIPE_KEY and X-Service-Key are credentials; an argument such as cache_key is not.
