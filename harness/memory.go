@@ -30,8 +30,8 @@ func (a *agent) launchInMemory() (*instance, error) {
 	door, server := newMailbox(), &http.Server{Handler: s.options.Agent(env)}
 	go func() { _ = server.Serve(door) }()
 	in := &instance{end: func(time.Duration) {
+		_, _ = server.Close(), door.Close() // first, or it could still answer that its calls had failed
 		kill()
-		_, _ = server.Close(), door.Close()
 	}}
 	url := strings.ReplaceAll(cmp.Or(s.scenario.Agent.URL, defaultURL), "{{port}}", "80")
 	var err error
