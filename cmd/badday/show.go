@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 
@@ -30,6 +32,10 @@ func showCommand() *cobra.Command {
 				wanted, paths = paths[last], paths[:last]
 			}
 		}
+		var piped bytes.Buffer // finding the worst session takes a pass of its own
+		if wanted == "" {
+			cmd.SetIn(io.TeeReader(cmd.InOrStdin(), &piped))
+		}
 		source, sc, err := evidence(cmd, paths, *scenario)
 		if err != nil {
 			return err
@@ -39,7 +45,12 @@ func showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			wanted = r.Worst()
+			if wanted = r.Worst(); piped.Len() > 0 {
+				cmd.SetIn(&piped)
+				if source, _, err = evidence(cmd, paths, *scenario); err != nil {
+					return err
+				}
+			}
 		}
 		var named, numbered *results.Session
 		_, err = source(func(s *results.Session) {

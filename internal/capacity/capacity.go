@@ -104,7 +104,7 @@ func (s *search) add(session *results.Session) {
 		t, own := s.trials[i], *session // judging sets its score
 		t.judge.Add(&own)
 		t.level.Sessions++
-		t.level.Waits.add(session)
+		t.level.add(session)
 	}
 }
 
@@ -145,7 +145,7 @@ func (t *trial) result() Level {
 	level := t.level
 	summary := t.judge.Summary(&results.Facts{Run: results.Run{Origin: results.Driven}})
 	level.P95 = summary.Totals.P95
-	level.Waits.average(level.Sessions)
+	level.average(level.Sessions)
 	for _, c := range summary.Checks {
 		// A check that had nothing to judge has not broken. One that could not tell may have.
 		unsure := c.Verdict == results.Inconclusive && (c.Name == "time" || c.Name == "evidence" || c.Name == "duplicates" && summary.Totals.Possible > 0)
