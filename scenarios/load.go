@@ -16,7 +16,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/badday/badday/inject"
 	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/setting"
 )
@@ -113,10 +112,7 @@ func Parse(file, text string) (*Scenario, error) {
 		}
 	}
 	if set, err := s.Toolset(nil); err == nil && builtIn("faults") {
-		// No agent can defend a tool that takes no key against redelivery.
-		s.Faults = slices.DeleteFunc(s.Faults, func(r inject.Rule) bool {
-			return r.Kind == "redeliver" && slices.ContainsFunc(r.Tools, func(name string) bool { return !set.Find(name).TakesKey })
-		})
+		s.aim(set)
 	}
 	return s, s.Verify()
 }

@@ -35,7 +35,7 @@ func parse(start position, text string) (*node, error) {
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, r.place(syntax.GetToken()).errorf("", "%s; check the indentation, and quote text that holds a colon or starts with a brace", syntax.GetMessage())
+		return nil, r.place(syntax.GetToken()).errorf("", "%s; check the indentation, and quote text that holds a colon or a brace", syntax.GetMessage())
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", start.file, err)
 	}
