@@ -56,6 +56,9 @@ type api struct {
 	loose   []string                                      // arguments taken as any type, though the schema tells models one
 }
 
+// BuiltIn reports whether every run has a tool of this name.
+func (t *Tool) BuiltIn() bool { return slices.Contains(builtins, t.Name) }
+
 // Serve does the tool's work.
 func (t *Tool) Serve(ctx context.Context, req *exchange.Request) exchange.Reply {
 	switch {
@@ -73,9 +76,9 @@ func (t *Tool) Serve(ctx context.Context, req *exchange.Request) exchange.Reply 
 
 // Encode puts an error, or the flag of a partial reply, in the API's own shape.
 func (t *Tool) Encode(req *exchange.Request, r *exchange.Reply) {
+	t.keepOutcome(req, r)
 	switch {
 	case !r.OK() && r.Body == nil && r.Stream == nil:
-		t.keepFailure(req, r)
 		t.encodeRefusal(r)
 	case r.Status == http.StatusNoContent && !req.MCP:
 		r.Body = nil

@@ -17,7 +17,7 @@ import (
 type written struct {
 	serial  uint64
 	at      int64  // when it arrived, in Unix nanoseconds
-	done    int64  // when it was committed, which a delay before the work makes later
+	done    int64  // when it stopped running, which a delay makes later
 	session string // empty once it has been read back from disk
 	n       uint32 // the session's ordinal
 	print   uint32 // of what a repeat must have in common with it
@@ -124,9 +124,16 @@ func (t *Tool) conflict(req *exchange.Request, first written, print uint32) exch
 	return exchange.Reply{}
 }
 
-// keepFailure makes a server error that struck after the work the key's result.
-func (t *Tool) keepFailure(req *exchange.Request, r *exchange.Reply) {
-	if t.strict() && t.upstream == nil && r.Effect == results.Created && r.Status >= 500 {
-		t.keys.change(req.Key, func(w *written) { w.failure = uint16(r.Status) })
+// keepOutcome adds to a new key what faults did after the work: a server error
+// is its result, and while its reply is delayed the call is still running.
+func (t *Tool) keepOutcome(req *exchange.Request, r *exchange.Reply) {
+	failed := r.Status >= 500
+	if !t.strict() || t.upstream != nil || r.Effect != results.Created || !failed && r.Hold == 0 {
+		return
 	}
+	t.keys.change(req.Key, func(w *written) {
+		if w.done += int64(r.Hold); failed {
+			w.failure = uint16(r.Status)
+		}
+	})
 }

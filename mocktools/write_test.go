@@ -92,6 +92,21 @@ func TestRepeatDuringTheFirstCallConflicts(t *testing.T) {
 	}
 }
 
+func TestRepeatConflictsUntilADelayedReplyIsDue(t *testing.T) {
+	for mode, want := range map[string]string{ietf: "409", stripe: "409", replay: "200 replayed T-1"} {
+		synctest.Test(t, func(t *testing.T) {
+			c := inMode(t, mode).keyed("a")
+			slow := c
+			slow.after = func(r *exchange.Reply) { r.Hold = 3 * time.Second }
+			slow.file("down")
+			time.Sleep(time.Second)
+			require.Equal(t, want, outcome(slow.file("down")))
+			time.Sleep(2 * time.Second)
+			require.Equal(t, results.Replayed, c.file("down").Effect)
+		})
+	}
+}
+
 func TestFailureAfterTheWorkIsStored(t *testing.T) {
 	for mode, want := range map[string]string{ietf: "500 replayed", stripe: "500 replayed", replay: "200 replayed T-1"} {
 		c := inMode(t, mode).keyed("a")
