@@ -156,6 +156,21 @@ func TestARealModelsUsageCounts(t *testing.T) {
 	}
 }
 
+func TestAChatStreamIsCountedThoughTheAgentAsksForNoUsage(t *testing.T) {
+	var output int
+	upstream := func(_ context.Context, req *exchange.Request) exchange.Reply {
+		asked, reply := post(endpointFor("chat", Options{}), string(req.Body), func(r *exchange.Request) { r.Usage.Input = 4321 })
+		output, reply.Stream, reply.Body = asked.Usage.Output, io.NopCloser(strings.NewReader(string(reply.Body))), nil
+		return reply
+	}
+	req, reply := post(endpointFor("chat", Options{Upstream: upstream}), opening("chat", object{"stream": true}), nil)
+	body, err := io.ReadAll(reply.Stream)
+	require.NoError(t, err)
+	require.Equal(t, []int{4321, output}, []int{req.Usage.Input, req.Usage.Output})
+	require.NotContains(t, string(body), "usage")
+	require.Contains(t, string(body), "}]}\n\ndata: [DONE]\n\n")
+}
+
 func TestHistoryThatARealModelHoldsMakesNoOrphans(t *testing.T) {
 	e := endpointFor("responses", Options{Upstream: func(context.Context, *exchange.Request) exchange.Reply { return exchange.Reply{Status: http.StatusOK} }})
 	for _, body := range []string{

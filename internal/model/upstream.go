@@ -1,12 +1,15 @@
 package model
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/limits"
@@ -18,53 +21,81 @@ func (e *endpoint) forward(ctx context.Context, req *exchange.Request) exchange.
 	plain := *req
 	plain.HTTP = req.HTTP.Clone(ctx)
 	plain.HTTP.Header.Set("Accept-Encoding", "identity")
-	reply := e.upstream(ctx, &plain)
-	if !reply.OK() {
-		return reply
+	// A Chat stream reports usage only when asked, and no estimate sees reasoning tokens.
+	_, asking := e.codec.(chat)
+	if asking = asking && req.Payload.(*transcript).streamed && !gjson.GetBytes(req.Body, includeUsage).Exists(); asking {
+		plain.Body, _ = sjson.SetBytes(req.Body, includeUsage, true)
 	}
-	m := &meter{ReadCloser: reply.Stream, streamed: strings.Contains(reply.Header.Get("Content-Type"), "event-stream")}
-	m.each = func(data []byte) { e.meter(gjson.Parse(string(data)), req.Usage) }
-	if reply.Stream == nil {
-		m.take(reply.Body, true)
-	} else {
-		reply.Stream = m
+	reply := e.upstream(ctx, &plain)
+	note := func(data []byte) gjson.Result {
+		read := gjson.Parse(string(data))
+		e.meter(read, req.Usage)
+		return read
+	}
+	switch {
+	case !reply.OK():
+	case reply.Stream == nil:
+		note(reply.Body)
+	case !strings.Contains(reply.Header.Get("Content-Type"), "event-stream"):
+		reply.Stream = sift(reply.Stream, atEnd, func(whole []byte) bool { note(whole); return true })
+	default:
+		hidden := false // lasts to the blank line that ends the event
+		reply.Stream = sift(reply.Stream, atNewline, func(line []byte) bool {
+			if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
+				chunk := note(data)
+				// The agent did not ask for a chunk with no choices, and may not survive one.
+				hidden = asking && chunk.Get("usage").IsObject() && !chunk.Get("choices.0").Exists()
+			}
+			keep := !hidden
+			hidden = hidden && len(bytes.TrimSpace(line)) > 0
+			return keep
+		})
 	}
 	return reply
 }
 
-// A meter hands on each event that is read through it, or else the whole body.
-type meter struct {
-	io.ReadCloser
-	streamed bool
-	each     func(data []byte)
-	rest     []byte
+const includeUsage = "stream_options.include_usage"
+
+// A sieve reads a stream in parts, and passes on those that it is told to keep.
+type sieve struct {
+	io.Closer
+	parts *bufio.Scanner
+	keep  func(part []byte) bool
+	rest  []byte
 }
 
-func (m *meter) Read(p []byte) (int, error) {
-	n, err := m.ReadCloser.Read(p)
-	m.take(p[:n], err != nil)
-	return n, err
-}
+func atEnd([]byte) int          { return 0 }
+func atNewline(data []byte) int { return bytes.IndexByte(data, '\n') + 1 }
 
-func (m *meter) take(read []byte, last bool) {
-	for line := range bytes.Lines(read) {
-		if len(m.rest) < limits.RequestBytes {
-			m.rest = append(m.rest, line...)
+// sift cuts parts of the length that size gives; 0 means that more is needed.
+func sift(stream io.ReadCloser, size func([]byte) int, keep func([]byte) bool) io.ReadCloser {
+	parts := bufio.NewScanner(stream)
+	parts.Buffer(nil, limits.RequestBytes)
+	parts.Split(func(data []byte, ended bool) (int, []byte, error) {
+		n := size(data)
+		if n == 0 && ended {
+			n = len(data)
 		}
-		if m.streamed && bytes.HasSuffix(line, []byte("\n")) {
-			m.flush()
+		if n == 0 {
+			return 0, nil, nil
 		}
-	}
-	if last {
-		m.flush()
-	}
+		return n, data[:n], nil
+	})
+	return &sieve{Closer: stream, parts: parts, keep: keep}
 }
 
-func (m *meter) flush() {
-	if data, isEvent := bytes.CutPrefix(m.rest, []byte("data:")); isEvent || !m.streamed {
-		m.each(data)
+func (s *sieve) Read(p []byte) (int, error) {
+	for len(s.rest) == 0 {
+		if !s.parts.Scan() {
+			return 0, cmp.Or(s.parts.Err(), io.EOF)
+		}
+		if s.keep(s.parts.Bytes()) {
+			s.rest = s.parts.Bytes()
+		}
 	}
-	m.rest = m.rest[:0]
+	n := copy(p, s.rest)
+	s.rest = s.rest[n:]
+	return n, nil
 }
 
 // requested notes the tools that lists of names ask for.
