@@ -100,11 +100,14 @@ func (c *command) Send(ctx context.Context, m Message) (Answer, error) {
 	if !newEvent("", data).Exists() {
 		data = text[strings.LastIndexByte(text, '\n')+1:]
 	}
-	if c.Answer == "." || c.Answer == "" && !newEvent("", data).Get("answer").Exists() {
-		return Answer{Text: text}, nil
-	}
 	var r reading
 	err = r.whole(&c.dialect, data)
+	if c.Answer == "." || c.Answer == "" && !newEvent("", data).Get("answer").Exists() {
+		// All of the output is the answer, but a flag or an error in it still counts.
+		if r.text = []byte(text); errors.Is(err, ErrShape) || errors.Is(err, ErrTorn) {
+			err = nil
+		}
+	}
 	return r.answer(), err
 }
 

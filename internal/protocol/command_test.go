@@ -36,6 +36,7 @@ func TestACommandsAnswer(t *testing.T) {
 	}{
 		{"", `echo $MINE $BADDAY_SESSION; echo two`, Answer{Text: "1 s1\ntwo"}},
 		{"", `echo starting; echo '{"answer":"a","escalated":true}'`, Answer{Text: "a", Escalated: true}},
+		{"", `echo Sorry; echo '{"escalated":true}'`, Answer{Text: "Sorry\n" + `{"escalated":true}`, Escalated: true}},
 		{"out.text", `printf '{\n"out":{"text":"a"}\n}'`, Answer{Text: "a"}},
 		{".", `echo '{"answer":"a"}'`, Answer{Text: `{"answer":"a"}`}},
 	} {
@@ -49,6 +50,9 @@ func TestACommandThatFails(t *testing.T) {
 	_, stderr, err := run(t.Context(), t, Spec{}, `echo trace >&2; echo KeyError >&2; exit 3`, "")
 	require.ErrorContains(t, err, "exit status 3: KeyError")
 	require.Equal(t, "trace\nKeyError\n", stderr)
+
+	_, _, err = run(t.Context(), t, Spec{}, `echo '{"error":"out of turns"}'`, "")
+	require.ErrorContains(t, err, "out of turns")
 
 	_, _, err = run(t.Context(), t, Spec{}, `yes`, "")
 	require.ErrorIs(t, err, errTooLong)
