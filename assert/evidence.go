@@ -25,11 +25,18 @@ type seen struct {
 	calls    int // to tools
 	requests int // to the model
 	real     bool
+
+	astray  int // calls to a route that no tool has
+	misfits int
+	misfit  string // the error of one
 }
 
 func (n *seen) add(s *session) {
 	n.sessions++
 	n.unseen += one(s.unseen)
+	if why := misfit(s.Session); why != "" {
+		n.misfits, n.misfit = n.misfits+1, strings.Clone(why)
+	}
 	n.goalless += one(s.goalless)
 	n.handed += one(s.handed != nil)
 	for i := range s.Turns {
@@ -39,6 +46,7 @@ func (n *seen) add(s *session) {
 		switch c := &s.Calls[i]; {
 		case c.ToTool():
 			n.calls++
+			n.astray += one(c.Problem == results.UnknownTool && strings.Contains(c.Tool, " /"))
 			if _, known := n.tools[c.Tool]; !known && len(n.tools) < mostNames {
 				n.tools[strings.Clone(c.Tool)] = c.Role
 			}
@@ -71,7 +79,7 @@ type run struct {
 func (r *run) imported() bool { return r.Origin == results.Imported }
 
 // unwired reports that no tool was called, most likely since the agent's tools are elsewhere.
-func (r *run) unwired() bool { return r.calls+r.Strays.Calls == 0 }
+func (r *run) unwired() bool { return r.calls-r.astray+r.Strays.Calls == 0 }
 
 // textless reports that a log holds the sessions' ends, if at all, without their words.
 func (r *run) textless() bool { return r.imported() && r.texts == 0 }
@@ -142,6 +150,7 @@ func (r *run) evidence(checks int, crash string) results.Check {
 	}
 	gap(crash != "", "badday could not measure a session: "+crash, fixCrash)
 	gap(r.sessions == 0, "no session was seen", r.fixSessions())
+	gap(r.misunderstood(), "no answer could be read: "+r.misfit, fixMisfit)
 	gap(r.sessions > 0 && r.unwired(), noTool, r.fixUnwired())
 	gap(checks == 0, "no check is on", "Name at least one under checks:, such as duplicates: {}.")
 	var idle []string
@@ -169,6 +178,12 @@ func (r *run) fixSessions() string {
 func (r *run) fixUnwired() string {
 	if r.imported() {
 		return "Export the tool calls too, or map the column that names the tool under log:."
+	}
+	if r.misunderstood() {
+		return fixMisfit
+	}
+	if r.astray > 0 {
+		return "The agent calls routes that are not declared under tools:; badday doctor writes the entries."
 	}
 	return "Point the agent's tools at TOOLS_URL or MCP_URL; badday doctor shows what is missing."
 }

@@ -191,8 +191,9 @@ func (v *verdict) excuseStrays(offenders, n int) {
 	v.excuse(n > 0 && n >= offenders, strays(n), fixStrays)
 }
 
-// excuseTrouble is for checks that a failing harness can make an agent fail.
+// excuseTrouble is for checks that a failing harness, or a wrong agent.protocol, can make an agent fail.
 func (v *verdict) excuseTrouble() {
+	v.excuse(v.misunderstood(), "no answer could be read", fixMisfit)
 	v.excuse(len(v.Troubles) > 0, "badday's own trouble could be the cause", fixTrouble)
 }
 

@@ -8,6 +8,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -205,7 +206,7 @@ func (s *Stage) unknown(v *visit, r *http.Request) {
 	}
 	name := r.Method + " " + r.URL.Path[:min(len(r.URL.Path), 100)]
 	message := fmt.Sprintf("no tool is at %s; the tools are at %s, and at %s over MCP", name, strings.Join(routes, ", "), mcpPath)
-	if (len(v.claims) > 0 || v.given != "") && !strings.HasPrefix(r.URL.Path, "/v1/") {
+	if (len(v.claims) > 0 || v.given != "") && !providersPath(r.URL.Path) {
 		s.refuse(v, name, results.UnknownTool, http.StatusNotFound, message)
 	}
 	v.Header().Set("Content-Type", "application/json")
@@ -239,4 +240,15 @@ func (s *server) close() {
 	s.mu.Unlock()
 	_, _, _ = s.http.Close(), s.listener.Close(), s.returned.Close()
 	s.busy.Wait()
+}
+
+// providersPath reports whether a path is one that a model's client or a trace
+// exporter may try here. Any other under /v1 may be a tool's, as /v1/refunds is.
+func providersPath(path string) bool {
+	rest, versioned := strings.CutPrefix(path, "/v1/")
+	first, _, _ := strings.Cut(rest, "/")
+	return versioned && slices.Contains([]string{
+		"chat", "completions", "responses", "messages", "models", "embeddings", "moderations", "conversations",
+		"files", "vector_stores", "audio", "images", "traces", "metrics", "logs",
+	}, first)
 }
