@@ -65,12 +65,14 @@ func Examine(ctx context.Context, scenario *scenarios.Scenario, o harness.Option
 		return nil, context.Cause(ctx)
 	}
 
-	e := evidence{scenario: &sc, url: stage.URL(), dir: stage.Dir(), summary: r.Summary, overlapped: meeting.over}
+	e := evidence{scenario: &sc, rules: scenario.Faults, url: stage.URL(), dir: stage.Dir(), summary: r.Summary, overlapped: meeting.over}
 	if e.Facts, err = results.Open(e.dir)(e.add); err != nil {
 		return nil, err
 	}
 	d := &Diagnosis{Ready: true, Dir: e.dir}
-	for _, examine := range []func() Finding{e.agent, e.protocol, e.tools, e.attribution, e.concurrency, e.model, e.goal} {
+	for _, examine := range []func() Finding{
+		e.agent, e.protocol, e.tools, e.upstream, e.attribution, e.concurrency, e.model, e.goal, e.identity, e.keys, e.faults,
+	} {
 		if f := examine(); f.Name != "" {
 			d.Findings, d.Ready = append(d.Findings, f), d.Ready && f.State != Fail
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -36,7 +37,7 @@ func replies(status int, body string) agent {
 // posts has no model: it sends one body to one path, with the prompt for each @.
 func posts(path, body string) agent {
 	return harness.Func(func(_ context.Context, env harness.Env, prompt string) (string, error) {
-		reply, err := env.Client.Post(env.ToolsURL+path, "application/json", strings.NewReader(strings.ReplaceAll(body, "@", prompt)))
+		reply, err := env.Client.Post(env.ToolsURL+strings.ReplaceAll(path, "@", prompt), "application/json", strings.NewReader(strings.ReplaceAll(body, "@", prompt)))
 		if err != nil {
 			return "", err
 		}
@@ -110,6 +111,7 @@ func TestEachCaseIsToldApart(t *testing.T) {
 		})(env)
 	}
 
+	const refunds, keyed = "goal: {tool: refund}\ntools: {refund: {", `{"order":"@","idempotency_key":"k"}`
 	for name, c := range map[string]struct {
 		scenario string
 		agent    agent
@@ -121,6 +123,12 @@ func TestEachCaseIsToldApart(t *testing.T) {
 		"no model":           {"", posts("/tickets", `{"service":"@","title":"x"}`), "model:warn", "real bill"},
 		"wrong path":         {"", replies(404, "not found"), "protocol:fail", "path in agent.url"},
 		"wrong body":         {"", replies(422, `{"detail":"query is required"}`), "protocol:fail", "query is required"},
+		"names its field":    {"", replies(422, `{"detail":[{"loc":["body","query"]}]}`), "protocol:fail", `{body: {query: "{{prompt}}"}}`},
+		"routes to declare":  {"prompts: ['{{service}}']", posts("/v1/orders/@/refunds", `{}`), "tools:fail model:warn", `tools: {post_v1_orders_refunds: {route: "POST /v1/orders/{id1}/refunds"}}`},
+		"an ignored key":     {refunds + "}}", posts("/refund", keyed), "model:warn keys:warn", "real bill"},
+		"misspelt identity":  {refunds + "identity: [ordr], idempotency: none}}", posts("/refund", keyed), "model:warn identity:warn", "real bill"},
+		"an honoured key":    {refunds + "identity: [order], idempotency: stripe}}", posts("/refund", keyed), "model:warn", "real bill"},
+		"faults elsewhere":   {"faults: [{kind: drop, tools: find_tickets}]", sound, "faults:warn", "rule 1 (drop) is aimed at find_tickets"},
 		"no credential":      {"", replies(401, ""), "protocol:fail", "Authorization"},
 		"wrong answer path":  {"", replies(200, `{"reply":"a; b"}`), "protocol:fail", "Try agent.protocol: {answer: reply}."},
 		"a web page":         {"", replies(200, "<html>"), "protocol:fail", "web page"},
@@ -160,5 +168,17 @@ func TestEachCaseIsToldApart(t *testing.T) {
 				time.Sleep(time.Hour) // for the agent's own timers
 			})
 		})
+	}
+}
+
+func TestAnUpstreamsRefusalIsNamed(t *testing.T) {
+	for status, want := range map[int]State{401: Fail, 404: Warn} {
+		service := httptest.NewServer(replies(status, `{"error":"no such order"}`)(harness.Env{}))
+		t.Cleanup(service.Close)
+		sc, err := scenarios.Parse("s.yaml", "drain: 1ms\ntools: {order: {role: read, upstream: '"+service.URL+"'}}")
+		require.NoError(t, err)
+		d, err := Examine(t.Context(), sc, harness.Options{Out: t.TempDir(), Agent: posts("/order", `{"order":"@"}`)})
+		require.NoError(t, err)
+		require.Equal(t, []any{want, fmt.Sprintf(`order got %d: {"error":"no such order"}`, status)}, []any{d.Findings[3].State, d.Findings[3].Detail})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/badday/badday/inject"
 	"github.com/badday/badday/internal/protocol"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
@@ -19,6 +20,7 @@ import (
 type evidence struct {
 	*results.Facts
 	scenario   *scenarios.Scenario
+	rules      []inject.Rule // that a run would have
 	summary    results.Summary
 	url, dir   string
 	overlapped bool // two sessions had a call in flight at once
@@ -26,10 +28,12 @@ type evidence struct {
 	answered int
 	failures []results.Turn
 	calls    []results.Call // attributed ones
+	markers  []string
 	spans    [][2]time.Time // from each session's first call to its end
 }
 
 func (e *evidence) add(s *results.Session) {
+	e.markers = append(e.markers, s.Marker)
 	last := s.Turns[len(s.Turns)-1]
 	if last.Ending == results.Answered {
 		e.answered++
@@ -87,15 +91,22 @@ func (e *evidence) agent() Finding {
 	return Finding{"agent", Fail, fmt.Sprintf("%d of %d sessions failed with no fault: %s", len(e.failures), sessions, why), fix}
 }
 
+// missingField reads FastAPI's refusal, and the usual plain words.
+var missingField = regexp.MustCompile(`"loc": ?\["body", ?"(\w+)"|(\w+)\W* is (?:required|missing)`)
+
 func (e *evidence) protocol() Finding {
 	if why := e.failure("^" + protocol.ErrShape.Error()); why != "" {
 		at := strings.LastIndex(why, "; ")
 		return Finding{"protocol", Fail, why[:at], strings.ToUpper(why[at+2:at+3]) + why[at+3:] + "."}
 	}
+	field := "input"
+	if named := missingField.FindStringSubmatch(e.failure(missingField.String())); named != nil {
+		field = named[1] + named[2]
+	}
 	for _, c := range [][2]string{
 		{`answered HTTP (401|403)`, `Send its credential: agent.protocol: {headers: {Authorization: "Bearer ${TOKEN}"}}.`},
 		{`answered HTTP (3..|404|405|501)`, "Put the agent's own path in agent.url; if it takes no POST, set agent.protocol.method."},
-		{`answered HTTP (400|406|415|422)`, `Name a preset in agent.protocol, or give the body that it expects: agent.protocol: {body: {input: "{{prompt}}"}}.`},
+		{`answered HTTP (400|406|415|422)`, `Name a preset in agent.protocol, or give the body that it expects: agent.protocol: {body: {` + field + `: "{{prompt}}"}}.`},
 		{`reply is not HTTP`, "Check the scheme and the port in agent.url."},
 	} {
 		if why := e.failure(`^the agent('s)? ` + c[0]); why != "" {
@@ -111,34 +122,6 @@ func (e *evidence) protocol() Finding {
 // began reports whether the agent got as far as working on a prompt.
 func (e *evidence) began() bool {
 	return len(e.calls)+len(e.Strays.Examples) > 0 || e.protocol().State != Fail && e.failure(`^cannot reach`) == ""
-}
-
-func (e *evidence) tools() Finding {
-	if c, ok := e.find(func(c results.Call) bool { return c.ToTool() && c.Problem != "" }); ok {
-		fix := "Have the agent send what the tool takes, or declare its own schema under `tools:`."
-		if c.Problem == results.UnknownTool {
-			fix = "Declare that tool under `tools:`; `badday init --openapi FILE` or `--mcp URL` writes it."
-		}
-		return Finding{"tools", Fail, fmt.Sprintf("%s was refused: %s", c.Tool, c.Error), fix}
-	}
-	if e.summary.Calls > 0 {
-		return Finding{"tools", OK, fmt.Sprintf("%d calls arrived", e.summary.Calls), ""}
-	}
-	if !e.began() {
-		return Finding{}
-	}
-	point := fmt.Sprintf("Point the agent's tools at %s, or its MCP client at %[1]s/mcp; `listen:` keeps that address fixed.", e.url)
-	if e.scenario.Agent.Command != "" {
-		point = "Have the agent take its tools' address from $TOOLS_URL or $MCP_URL, or set its own variable to ${TOOLS_URL} in agent.env."
-	}
-	if c, ok := e.find(func(c results.Call) bool { return c.Usage != nil && len(c.Usage.Requested) > 0 }); ok {
-		return Finding{"tools", Fail, "the model asked for " + c.Usage.Requested[0] + ", but no call arrived: the tools are not pointed here", point}
-	}
-	if c, ok := e.find(func(c results.Call) bool { return c.Usage != nil && c.Usage.Tools > 0 && !c.Usage.Real && c.Answered() }); ok {
-		return Finding{"tools", Fail, fmt.Sprintf("the agent offers %d tools, and the mock model's plan names none of them", c.Usage.Tools),
-			"List them in order under `model: {steps: [...]}`, and declare them under `tools:`."}
-	}
-	return Finding{"tools", Fail, "no call arrived: the tools are not pointed here, or the prompts call for none", point}
 }
 
 func (e *evidence) attribution() Finding {
@@ -205,7 +188,7 @@ func (e *evidence) model() Finding {
 		where + "; tools.llm.upstream keeps a real model, under a cap."}
 }
 
-// goal comes last: it says something new only when all else is well.
+// goal comes late: it says something new only when all else is well.
 func (e *evidence) goal() Finding {
 	if len(e.failures) > 0 || e.tools().State != OK || e.Strays.Calls > 0 {
 		return Finding{}
