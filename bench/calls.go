@@ -126,7 +126,7 @@ func interfaces() {
 		{"Responses, streamed, 100 KB", "/v1/responses", `{"model":"m","stream":true,"input":[` + long + `]}`},
 		{"Messages, streamed, 100 KB", "/v1/messages", `{"model":"m","stream":true,"max_tokens":100,"messages":[` + long + `]}`},
 	} {
-		s := serveScenario(scenario("faults: []\ntools: {real: {route: POST /real, upstream: 'http://%s'}}", address))
+		s := serveScenario(scenario("faults: []\ntools: {real: {route: POST /real, real_writes: true, upstream: 'http://%s'}}", address))
 		defer s.stop()
 		s.url, s.body = strings.TrimSuffix(s.url, "/tickets")+way[1], way[2]
 		others.add(way[0], number(s.cpuPerCall(2*time.Second))+" µs of CPU a call")
