@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,35 +17,25 @@ import (
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/limits"
-	"github.com/badday/badday/mocktools"
 	"github.com/badday/badday/results"
 )
 
 const mcpPath = "/mcp"
 
-// mcpServer serves the tools over MCP. The SDK speaks the protocol into a
-// buffer, and the reply is then delivered like any other, so that every fault
-// of the transport works here too.
+// mcpServer serves the tools over MCP. The SDK speaks the protocol; to a tool's
+// call it gives an envelope, which is filled and delivered like any other reply,
+// so that every fault of the transport works here too.
 type mcpServer struct {
 	stage *Stage
 	sdk   func() http.Handler
 
-	mu      sync.Mutex
-	pending map[string][]*flight // by JSON-RPC id, which repeats across clients
+	mu        sync.Mutex
+	pending   map[string][]*flight // by JSON-RPC id, which repeats across clients
+	envelopes map[string]*envelope // by the form of the request
 }
-
-// An mcpCall carries one POST into the SDK, and what its tool did back out.
-type mcpCall struct {
-	visit   *visit
-	request *http.Request
-	flight  *flight
-	reply   exchange.Reply
-}
-
-type mcpCallKey struct{}
 
 func newMCP(stage *Stage) *mcpServer {
-	m := &mcpServer{stage: stage, pending: map[string][]*flight{}}
+	m := &mcpServer{stage: stage, pending: map[string][]*flight{}, envelopes: map[string]*envelope{}}
 	m.sdk = sync.OnceValue(m.build)
 	return m
 }
@@ -60,8 +50,9 @@ func (m *mcpServer) build() http.Handler {
 		// A write is idempotent only under a key, which a client that retries on this hint may not send.
 		hints := &mcp.ToolAnnotations{ReadOnlyHint: reads, IdempotentHint: reads, DestructiveHint: new(upstream && !reads), OpenWorldHint: new(upstream)}
 		server.AddTool(&mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema, Annotations: hints},
-			func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				return m.call(ctx.Value(mcpCallKey{}).(*mcpCall), tool, req.Params.Arguments), nil
+			func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				ctx.Value(envelopeKey{}).(*envelope).tool = tool
+				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{}}}, nil
 			})
 	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
@@ -94,44 +85,49 @@ func (m *mcpServer) answer(v *visit, r *http.Request) {
 }
 
 func (m *mcpServer) answerCall(v *visit, r *http.Request) {
-	call, buffer := &mcpCall{visit: v, request: r}, httptest.NewRecorder()
-	m.sdk().ServeHTTP(buffer, r.WithContext(context.WithValue(context.WithoutCancel(r.Context()), mcpCallKey{}, call)))
-	reply := exchange.Reply{Status: buffer.Code, Header: buffer.Header(), Body: buffer.Body.Bytes(), Hold: call.reply.Hold, Fate: call.reply.Fate}
-	if call.flight != nil {
-		call.flight.deliver(v, r, &reply)
+	e := m.envelope(r, v.body)
+	if e.tool == nil {
+		m.refuse(v, &e.Reply)
 		return
 	}
+	call := gjson.Parse(view(v.body))
+	id := call.Get("id").Raw
+	req := e.tool.Request([]byte(call.Get("params.arguments").Raw), r)
+	req.Body = v.body
+	f := m.stage.arrive(v, req)
+	m.track(f, strings.Clone(id))
+	result := f.work(req, e.tool)
+	f.deliver(v, r, &exchange.Reply{Status: e.Status, Header: e.Header, Body: e.fill(id, resultText(&result), !result.OK()), Hold: result.Hold, Fate: result.Fate})
+}
+
+// refuse logs a call that the SDK would not take, and passes on its reason.
+func (m *mcpServer) refuse(v *visit, reply *exchange.Reply) {
 	name, problem, status := gjson.GetBytes(v.body, "params.name").Str, results.Malformed, http.StatusBadRequest
 	if m.stage.tools.Find(name) == nil {
 		problem, status = results.UnknownTool, http.StatusNotFound
 	}
 	m.stage.refuse(v, name[:min(len(name), 100)], problem, status, cmp.Or(gjson.GetBytes(reply.Body, "error.message").Str, string(reply.Body)))
-	setHeader(v.Header(), &reply)
+	setHeader(v.Header(), reply)
 	v.WriteHeader(reply.Status)
 	_, _ = v.Write(reply.Body)
 }
 
-func (m *mcpServer) call(c *mcpCall, tool *mocktools.Tool, args json.RawMessage) *mcp.CallToolResult {
-	req := tool.Request(args, c.request)
-	req.MCP, req.HTTP, req.Body = true, c.request, c.visit.body
-	c.flight = m.stage.arrive(c.visit, req)
-	m.track(c.flight, gjson.GetBytes(c.visit.body, "id").Raw)
-	c.reply = c.flight.work(req, tool)
-	body := c.reply.Body
-	if stream := c.reply.Stream; stream != nil {
-		body, _ = io.ReadAll(io.LimitReader(stream, limits.RequestBytes))
-		_ = stream.Close()
+func resultText(reply *exchange.Reply) string {
+	body := reply.Body
+	if reply.Stream != nil {
+		body, _ = io.ReadAll(io.LimitReader(reply.Stream, limits.RequestBytes))
+		_ = reply.Stream.Close()
 	}
-	if !c.reply.OK() { // MCP has no field for a status or a wait, so the text carries them
+	if !reply.OK() { // MCP has no field for a status or a wait, so the text carries them
 		if !gjson.ParseBytes(body).IsObject() {
 			body, _ = json.Marshal(map[string]string{"error": string(body)})
 		}
-		body, _ = sjson.SetBytes(body, "status", c.reply.Status)
-		if wait := c.reply.RetryAfter; wait > 0 {
-			body, _ = sjson.SetBytes(body, "retry_after", wait.Seconds())
+		body, _ = sjson.SetBytes(body, "status", reply.Status)
+		if reply.RetryAfter > 0 {
+			body, _ = sjson.SetBytes(body, "retry_after", reply.RetryAfter.Seconds())
 		}
 	}
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(body)}}, IsError: !c.reply.OK()}
+	return view(body)
 }
 
 // track keeps a call within reach of a cancellation until it is over.
