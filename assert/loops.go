@@ -57,6 +57,8 @@ func (k *loops) add(s *session) {
 			case !s.charged(c) || c.Problem != "" || slices.Contains(k.except, c.Tool):
 			case c.Args == nil && c.Identity == "":
 				k.argless++
+			case alone(c, t.calls):
+				k.longest = max(k.longest, 1)
 			case k.join(c, s.Marker).length > allowed:
 				s.offend(looping, c, "%.80s was called again after %s to the same question", c.Tool, count(allowed, "answer"))
 			}
@@ -68,6 +70,11 @@ func (k *loops) add(s *session) {
 		}
 		k.series = emptied(k.series)
 	}
+}
+
+// alone reports whether a short turn called this tool only once, which spares reading the call.
+func alone(c *results.Call, calls []*results.Call) bool {
+	return len(calls) <= comparedSeries && !slices.ContainsFunc(calls, func(other *results.Call) bool { return other != c && other.Tool == c.Tool })
 }
 
 func (k *loops) retire(done *series, allowed int) {

@@ -76,9 +76,9 @@ func (f *flight) work(req *exchange.Request, endpoint exchange.Endpoint) (reply 
 	if req.Malformed != "" {
 		reply.Refuse(http.StatusBadRequest, req.Malformed)
 	} else {
-		stop := context.AfterFunc(req.HTTP.Context(), f.hangUp)
-		reply = f.session.faults.Call(s.life, req, tool)
-		stop()
+		ctx := &waiting{Context: s.life, flight: f, caller: req.HTTP.Context()}
+		reply = f.session.faults.Call(ctx, req, tool)
+		ctx.end()
 	}
 	if reply.Status != 0 {
 		endpoint.Encode(req, &reply)
@@ -140,6 +140,27 @@ func (f *flight) hangUp() {
 	defer f.mu.Unlock()
 	if f.gone() == results.Left {
 		f.hungUp = time.Now()
+	}
+}
+
+// waiting is the context of a call's work. Only work that waits asks for Done,
+// so only that pays for watching the caller.
+type waiting struct {
+	context.Context
+	flight *flight
+	caller context.Context
+	once   sync.Once
+	stop   func() bool
+}
+
+func (w *waiting) Done() <-chan struct{} {
+	w.once.Do(func() { w.stop = context.AfterFunc(w.caller, w.flight.hangUp) })
+	return w.Context.Done()
+}
+
+func (w *waiting) end() {
+	if w.once.Do(func() {}); w.stop != nil {
+		w.stop()
 	}
 }
 

@@ -63,7 +63,7 @@ func (t *Tool) appendIdentifying(parts []string, prefix string, fields gjson.Res
 // write is about. Free text cannot, since a model rewords it on each attempt,
 // nor can what a client makes anew for each.
 func Identifies(name string) bool {
-	name = strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(name))
+	name = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(name), "_", ""), "-", "")
 	return !slices.ContainsFunc([]string{
 		"title", "body", "description", "summary", "message", "text", "content", "subject", "reason", "note", "notes", "comment", "details",
 		"timestamp", "nonce", "requestid", "traceid", "idempotencykey",

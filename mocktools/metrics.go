@@ -77,10 +77,11 @@ func flagMetrics(body []byte, flagged bool) []byte {
 func window(args gjson.Result, now time.Time) (start, end time.Time, problem string) {
 	read := func(name string, otherwise time.Time) time.Time {
 		given := args.Get(name).String()
-		at, ok := parseMoment(given, now)
 		if given == "" {
 			return otherwise
-		} else if !ok {
+		}
+		at, ok := parseMoment(given, now)
+		if !ok {
 			problem = fmt.Sprintf("%s %q is not a time like now, now-15m, 2026-03-14T09:00:00Z or Unix seconds", name, shorten(given, 60))
 		}
 		return at

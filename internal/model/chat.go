@@ -31,7 +31,7 @@ func (chat) read(body gjson.Result, t *transcript) string {
 		case "stream_options":
 			t.wantsUsage = value.Get("include_usage").Bool()
 		case "messages":
-			for _, message := range value.Array() {
+			for message := range value.Values() {
 				malformed = ""
 				readChatMessage(message, t)
 			}
