@@ -106,6 +106,7 @@ func Parse(file, text string) (*Scenario, error) {
 		return n != nil && n != own.get(section) && slices.Contains(Builtins(), n.at.file)
 	}
 	s.inheritedGoal = builtIn("goal") || slices.Contains(Builtins(), file)
+	s.givesSessions = root.get("load").get("sessions") != nil && !builtIn("load") && !slices.Contains(Builtins(), file)
 	if s.Agent.Command != "" {
 		if s.Agent.Dir, err = filepath.Abs(root.get("agent").beside(s.Agent.Dir)); err != nil {
 			return nil, err

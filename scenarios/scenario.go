@@ -43,6 +43,7 @@ type Scenario struct {
 
 	source        *node // for the lines of errors
 	inheritedGoal bool
+	givesSessions bool
 }
 
 // Finish gives the goal of a prompt that has none of its own.
@@ -133,3 +134,6 @@ func (s Scenario) Validate() error {
 	}
 	return nil
 }
+
+// GivesSessions reports whether the count of sessions is the user's own, and not a built-in scenario's.
+func (s *Scenario) GivesSessions() bool { return s.givesSessions }

@@ -20,7 +20,7 @@ import (
 	"github.com/badday/badday/scenarios"
 )
 
-// canarySessions takes the place of the default load's one round, which is too few for a pass.
+// canarySessions is the most to run where the user gave no end: one round is too few for a pass.
 const canarySessions = 2000
 
 func canaryCommand() *cobra.Command {
@@ -46,8 +46,7 @@ the tools' address. The load is that of each side, and its end the most to run.`
 		if err != nil {
 			return err
 		}
-		if usual, err := scenarios.Load(scenarios.Default); err == nil && !flags.Changed("sessions") && sc.Load.Length() == 0 &&
-			(sc.Load.Sessions == 0 || sc.Load.Sessions == usual.Load.Sessions) {
+		if !flags.Changed("sessions") && !sc.GivesSessions() && sc.Load.Length() == 0 {
 			sc.Load.Sessions = canarySessions
 		}
 		var c canary
@@ -56,7 +55,11 @@ the tools' address. The load is that of each side, and its end the most to run.`
 				return fmt.Errorf("--%s: %w", compare.Side(side), err)
 			}
 		}
-		running := c.scenarios[compare.Baseline].Agent.Command == "" && c.scenarios[compare.Candidate].Agent.Command == ""
+		old, young := &c.scenarios[compare.Baseline].Agent, &c.scenarios[compare.Candidate].Agent
+		running := old.Command == "" && young.Command == ""
+		if running && old.URL == young.URL || old.Command != "" && young.Command != "" && sameFile(old.Dir, young.Dir) {
+			return errors.New("the baseline and the candidate are one agent, and nothing is worse than itself; point --baseline or --candidate at another version")
+		}
 		c.scenarios[compare.Baseline].Listen, c.shared = *apart, *apart == "" && (sc.Listen != "" || running)
 		if c.shared && sc.Checks.Connections != nil {
 			return errors.New("checks.connections cannot tell two agents apart at one address; give the baseline its own with --baseline-listen")

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -27,13 +29,12 @@ margin, and passes if every measure is shown to be within its margin.`,
 	out := outputFlags(cmd)
 	scenario := cmd.Flags().String("scenario", "", "take checks and margins from `FILE` (default: the candidate's own, and for logs those of slow-tools)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		e := compare.Evidence{Names: [2]string(paths)}
-		paired, err := pairable(&e)
+		paired, err := pairable(paths[0], paths[1])
 		if err != nil {
 			return err
 		}
-		baseline, _, badBaseline := harness.Evidence(paths[:1], *scenario, cmd.InOrStdin())
-		candidate, sc, badCandidate := harness.Evidence(paths[1:], *scenario, cmd.InOrStdin())
+		baseline, _, badBaseline := evidence(cmd, paths[:1], *scenario)
+		candidate, sc, badCandidate := evidence(cmd, paths[1:], *scenario)
 		if err := cmp.Or(badBaseline, badCandidate); err != nil {
 			return err
 		}
@@ -56,7 +57,10 @@ margin, and passes if every measure is shown to be within its margin.`,
 		if err := cmp.Or(badBaseline, badCandidate, c.Mismatch()); err != nil {
 			return err
 		}
-		e.Summaries = [2]results.Summary{before.Summary, after.Summary}
+		e := compare.Evidence{Names: [2]string(paths), Summaries: [2]results.Summary{before.Summary, after.Summary}}
+		if n := c.Alone(); n > 0 {
+			e.Notes = []string{fmt.Sprintf("The baseline has no twin for %d of the candidate's sessions, which only the checks judge.", n)}
+		}
 		harness.Suggest(after, *scenario, paths[1])
 		return out.save(cmd, c.Result(e).Into(after))
 	}
@@ -65,10 +69,17 @@ margin, and passes if every measure is shown to be within its margin.`,
 
 // pairable refuses evidence of two kinds or two scenarios, and reports whether
 // sessions of one ordinal met the same faults.
-func pairable(e *compare.Evidence) (paired bool, err error) {
-	baseline, candidate := e.Names[compare.Baseline], e.Names[compare.Candidate]
+func pairable(baseline, candidate string) (paired bool, err error) {
 	if baseline == "-" && candidate == "-" {
 		return false, errors.New("standard input can be only one of the two logs")
+	}
+	if sameFile(baseline, candidate) {
+		return false, fmt.Errorf("%s is on both sides, and nothing is worse than itself; give the runs or logs of two versions", candidate)
+	}
+	for _, path := range []string{baseline, candidate} {
+		if inner := filepath.Join(path, "candidate"); results.IsRun(inner) {
+			return false, fmt.Errorf("%s is a canary, which holds two runs; give %s or %s", path, filepath.Join(path, "baseline"), inner)
+		}
 	}
 	if !results.IsRun(baseline) && !results.IsRun(candidate) {
 		return false, nil
@@ -81,8 +92,11 @@ func pairable(e *compare.Evidence) (paired bool, err error) {
 	if before.Origin != after.Origin {
 		return false, fmt.Errorf("%s comes from badday %s and %s from badday %s; compare two of one kind", baseline, before.Origin, candidate, after.Origin)
 	}
-	if !compare.SameLoad(before.Scenario, after.Scenario) {
-		e.Notes = append(e.Notes, "The two runs had different loads, which can move their times.")
-	}
 	return before.Origin == results.Driven && before.Seed == after.Seed, compare.Alike(before.Scenario, after.Scenario)
+}
+
+func sameFile(a, b string) bool {
+	one, badOne := os.Stat(a)
+	other, badOther := os.Stat(b)
+	return badOne == nil && badOther == nil && os.SameFile(one, other)
 }

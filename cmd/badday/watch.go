@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -67,12 +66,19 @@ be set, and requests bear it as Authorization: Bearer TOKEN.`,
 		}
 		defer w.Close()
 		fmt.Fprintf(cmd.ErrOrStderr(), "watch: traces at http://%s/v1/traces, kept in %s\n", listener.Addr(), report.Plain(o.Dir))
-		if err := serveWatch(cmd.Context(), w, listener); err != nil {
+		server := &http.Server{Handler: w.Handler(), ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+		defer server.Close() // an exporter sends again what was not acknowledged
+		ended := make(chan error, 2)
+		go func() { ended <- server.Serve(listener) }()
+		go func() { ended <- w.Run(cmd.Context()) }()
+		if err := <-ended; err != nil {
 			return err
 		}
 		if *candidate == "" {
 			return printVersions(cmd, out, w.Versions())
 		}
+		fmt.Fprintln(cmd.ErrOrStderr(), "watch: waiting a few seconds for the last traces to count")
+		w.Linger()
 		r := &report.Report{Dir: o.Dir, Digest: report.NewDigest()}
 		if err := w.Gate(*baseline, *candidate, r.Digest.Add).Into(r).Save(); err != nil {
 			return err
@@ -111,15 +117,6 @@ func listenForTraces(address, token string) (net.Listener, error) {
 		return nil, fmt.Errorf("--listen: %w; stop what holds that address, or choose another", err)
 	}
 	return listener, nil
-}
-
-func serveWatch(ctx context.Context, w *watch.Watch, listener net.Listener) error {
-	server := &http.Server{Handler: w.Handler(), ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
-	defer server.Close() // an exporter sends again what was not acknowledged
-	ended := make(chan error, 2)
-	go func() { ended <- server.Serve(listener) }()
-	go func() { ended <- w.Run(ctx) }()
-	return <-ended
 }
 
 func printVersions(cmd *cobra.Command, out *output, versions []watch.Version) error {

@@ -9,8 +9,8 @@ import (
 	"github.com/badday/badday/setting"
 )
 
-// budgets tells which of the candidate's failing checks are past doubt while
-// sessions still come in. A rate or a percentile may be over its limit by luck.
+// budgets tells which of the candidate's checks are past doubt while sessions
+// still come in. A rate or a percentile may be on either side of its limit by luck.
 type budgets struct {
 	rates   []rate
 	offends map[string]bool // checks whose rule one session broke on its own
@@ -65,4 +65,12 @@ func (b *budgets) broken(check string) bool {
 		}
 	}
 	return b.offends[check]
+}
+
+// kept reports whether a check that holds on the sessions so far is shown to hold
+// for good. No number of sessions shows a rate of 0, so that limit is taken as it stands.
+func (b *budgets) kept(check string) bool {
+	return !slices.ContainsFunc(b.rates, func(r rate) bool {
+		return r.check == check && r.seen > 0 && r.allowed > 0 && !exceeds(r.seen-r.bad, r.seen, 1-r.allowed)
+	})
 }

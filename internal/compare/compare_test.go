@@ -191,6 +191,7 @@ func TestAlike(t *testing.T) {
 	for candidate, want := range map[string]string{
 		`{"agent":{"url":"b"},"seed":2,"prompts":["x"],"tools":null,"faults":[{"chance":"25%","kind":"drop"}]}`: "",
 		`{"prompts":["x"],"faults":[{"kind":"drop","chance":"30%"}]}`:                                           `faults.0.chance is "25%" in the baseline and "30%" in the candidate`,
+		`{"prompts":["x"],"faults":[{"kind":"drop","chance":"25%"}],"load":{"concurrency":1}}`:                  "load.concurrency is absent",
 		`{"prompts":["x"],"faults":[]}`: "faults.0 is {",
 		`{"prompts":["x","y"]}`:         `prompts.1 is absent in the baseline and "y" in the candidate`,
 		`{"prompts":["x"],"tools":{"create_ticket":{"idempotency":"none"}}}`: "tools.create_ticket is absent",
@@ -216,4 +217,68 @@ func TestInOrderWaitsForTheSlowSession(t *testing.T) {
 	require.Equal(t, 4, counted(2))
 	c.Freeze()
 	require.Equal(t, 4, counted(5))
+}
+
+// A rate that is over its limit dips under it now and then, and a gate that is
+// asked after every session must not take that for a pass.
+func TestWhileLiveRatesPassOnlyByTheirInterval(t *testing.T) {
+	const trials = 100
+	checks := assert.Checks{Completion: &assert.Completion{Min: new(setting.Share(0.95))}}
+	passes := func(unfinished float64) (passed int) {
+		for trial := range trials {
+			r, judge, c := rand.New(rand.NewPCG(uint64(trial), 4)), assert.NewJudge(checks, results.Goal{}), New(Options{Checks: checks, Paired: true})
+			for n := 1; n <= 600; n++ {
+				s := &results.Session{Start: results.Start{N: n}, Calls: aWrite, Turns: []results.Turn{{Ending: results.Answered, Answer: "Done."}}}
+				if r.Float64() < unfinished {
+					s.Turns[0].Ending = results.TimedOut
+				}
+				judge.Add(s)
+				c.Add(Baseline, s)
+				c.Add(Candidate, s)
+				if n%50 == 0 && c.Result(Evidence{Live: true, Summaries: [2]results.Summary{Candidate: judge.Summary(nil)}}).Verdict == results.Pass {
+					passed++
+					break
+				}
+			}
+		}
+		return passed
+	}
+	require.Zero(t, passes(0.07))
+	require.Equal(t, trials, passes(0.005))
+}
+
+func TestTokensThatWentUnreportedAreNoSaving(t *testing.T) {
+	gate := func(tokens int, reportsEvery [2]int) *Result {
+		c := New(Options{})
+		for side, every := range reportsEvery {
+			for n := range 2000 {
+				s := &results.Session{Calls: []results.Call{{Tool: results.Model, Status: 200, Fate: results.Delivered}}, Score: results.Score{Calls: 4}}
+				if n%every == 0 {
+					s.Score.Tokens = []int{1000, tokens}[side]
+					s.Calls[0].Usage = &results.Usage{Input: s.Score.Tokens}
+				}
+				c.Add(Side(side), s)
+			}
+		}
+		return c.Result(Evidence{})
+	}
+	require.Contains(t, gate(2000, [2]int{1, 2}).Reason, "cannot settle tokens")
+	require.Equal(t, results.Fail, gate(4000, [2]int{1, 2}).Verdict)
+	require.Equal(t, results.Inconclusive, gate(1000, [2]int{2, 1}).Verdict)
+	require.Equal(t, results.Pass, gate(1000, [2]int{2, 2}).Verdict)
+}
+
+func TestABillPassesNoSoonerThanARareLoopWouldShow(t *testing.T) {
+	tokens := func(_ int, s *results.Score) { s.Tokens = 900 }
+	require.Equal(t, results.Inconclusive, fill(Options{Paired: true}, 399, tokens, tokens).Leaning())
+	require.Equal(t, results.Pass, fill(Options{Paired: true}, 400, tokens, tokens).Leaning())
+	wide := Margins{Tokens: Margin{Share: new(setting.Share(0.5))}}
+	require.Equal(t, results.Pass, fill(Options{Paired: true, Margins: wide}, 200, tokens, tokens).Leaning())
+}
+
+func TestPossibleDuplicatesWidenTheInterval(t *testing.T) {
+	c := fill(Options{}, 400, sound, sound)
+	some := results.Summary{Sessions: 400, Totals: results.Totals{Possible: 80}}
+	require.Contains(t, c.Result(Evidence{Summaries: [2]results.Summary{Candidate: some}}).Reason, "cannot settle duplicates")
+	require.Equal(t, results.Pass, c.Result(Evidence{Summaries: [2]results.Summary{some, some}}).Verdict)
 }

@@ -45,6 +45,7 @@ type Comparison struct {
 	waiting                 [2]map[int]reading // for their twins, by ordinal
 	counted                 [2]int
 	unended                 [2]int // of those counted
+	replies, unmetered      [2]int // of the model in those, and the ones with no count of tokens
 	mismatch                int    // the ordinal of a pair whose prompts differ
 	budgets                 budgets
 }
@@ -62,6 +63,8 @@ type reading struct {
 	recorded [measureCount]bool
 	ended    bool
 	prompt   uint64 // a hash, in a paired comparison
+
+	replies, unmetered int
 }
 
 // New makes an empty comparison.
@@ -85,6 +88,12 @@ func (c *Comparison) Add(side Side, s *results.Session) {
 	for i := range c.tracks {
 		r.values[i], r.recorded[i] = c.tracks[i].read(s)
 	}
+	for i := range s.Calls {
+		if call := &s.Calls[i]; call.Tool == results.Model && call.Answered() {
+			r.replies++
+			r.unmetered += int(one(call.Usage == nil || call.Usage.Input+call.Usage.Output == 0))
+		}
+	}
 	if !c.paired {
 		c.count(side, r)
 		return
@@ -97,6 +106,9 @@ func (c *Comparison) Add(side Side, s *results.Session) {
 	for c.inOrder && c.pair(c.counted[Baseline]+1) {
 	}
 }
+
+// Alone gives how many of the candidate's sessions lack a twin, and so are in no measure.
+func (c *Comparison) Alone() int { return len(c.waiting[Candidate]) }
 
 // Freeze keeps the measures as they stand. The candidate's checks still count.
 func (c *Comparison) Freeze() { c.frozen = true }
@@ -125,6 +137,8 @@ func (c *Comparison) pair(n int) bool {
 
 func (c *Comparison) count(side Side, r reading) {
 	c.counted[side]++
+	c.replies[side] += r.replies
+	c.unmetered[side] += r.unmetered
 	if !r.ended {
 		c.unended[side]++
 	}
@@ -144,10 +158,13 @@ func (c *Comparison) count(side Side, r reading) {
 
 // contrasts gives the measures that either side recorded, and names the others.
 func (c *Comparison) contrasts(e *Evidence) (recorded []contrast, leftOut []string) {
-	var open, strays [2]float64
+	var open, strays, possible, unmetered [2]float64
 	for side, n := range c.counted {
 		open[side] = float64(c.unended[side]+e.Open[side]) / float64(max(n+e.Open[side], 1))
-		strays[side] = float64(e.Summaries[side].Unattributed) / float64(max(e.Summaries[side].Sessions, 1))
+		summary := &e.Summaries[side]
+		strays[side] = float64(summary.Unattributed) / float64(max(summary.Sessions, 1))
+		possible[side] = min(1, float64(summary.Totals.Possible)/float64(max(summary.Sessions, 1)))
+		unmetered[side] = float64(c.unmetered[side]) / float64(c.replies[side]+1) // always under 1
 	}
 	for i := range c.tracks {
 		t := &c.tracks[i]
@@ -158,13 +175,24 @@ func (c *Comparison) contrasts(e *Evidence) (recorded []contrast, leftOut []stri
 		x := c.contrast(t)
 		switch {
 		case t.ended: // endings that one side lacks more often than the other may all be bad
-			x.unseen = [2]float64{max(0, open[Baseline]-open[Candidate]), max(0, open[Candidate]-open[Baseline])}
+			x.unseen = excess(open)
+		case t.name == "duplicates":
+			x.unseen = excess(possible)
+		case t.billed: // replies with no count of tokens cost what the others did
+			for side, gap := range excess(unmetered) {
+				x.unseen[side] = x.figures[side] * gap / (1 - unmetered[side])
+			}
 		case t.name == "calls":
 			x.unseen = strays
 		}
 		recorded = append(recorded, x)
 	}
 	return recorded, leftOut
+}
+
+// excess gives how much more of something each side has than the other.
+func excess(has [2]float64) [2]float64 {
+	return [2]float64{max(0, has[Baseline]-has[Candidate]), max(0, has[Candidate]-has[Baseline])}
 }
 
 // Leaning gives the verdict of the measures alone. It is cheap enough to ask

@@ -60,6 +60,15 @@ func (x contrast) bound(dir direction, times float64) float64 {
 	return x.rise + float64(dir)*(slack+x.unseen[higher])
 }
 
+// fewest gives the sessions a side that a pass takes. For a bill that is enough to
+// meet, 98 times in 100, loops of 50 times the usual cost that add twice the margin.
+func (x contrast) fewest() float64 {
+	if x.billed && x.margin > 0 {
+		return math.Round(fewestToPass * max(1, x.figures[Baseline]/x.margin))
+	}
+	return fewestToPass
+}
+
 func (x contrast) leansWorse() bool { return x.rise > x.margin }
 
 func (x contrast) verdict(times float64) results.Verdict {
@@ -69,7 +78,7 @@ func (x contrast) verdict(times float64) results.Verdict {
 		if n >= fewestToFail && x.bound(down, times) > x.margin {
 			return results.Fail
 		}
-	case n >= fewestToPass && x.bound(up, times) <= x.margin:
+	case n >= x.fewest() && x.bound(up, times) <= x.margin:
 		return results.Pass
 	}
 	return results.Inconclusive

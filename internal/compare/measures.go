@@ -26,6 +26,8 @@ type measure struct {
 	read func(*results.Session) (value float64, recorded bool)
 	// ended is set where only a session whose ending was seen has a value.
 	ended bool
+	// billed is set for what the model charges, where one loop can outweigh fifty sessions.
+	billed bool
 	// good is set where users see the share that did well, 1 less the figure.
 	good bool
 	text func(float64) string
@@ -43,9 +45,9 @@ func measures(m Margins) [measureCount]measure {
 			read: func(s *results.Session) (float64, bool) { return amount(s.Score.Calls) }},
 		{name: "time", kind: p95, tolerance: m.Time.tolerance(), text: seconds,
 			read: func(s *results.Session) (float64, bool) { return amount(s.Score.Time.Seconds()) }},
-		{name: "tokens", tolerance: m.Tokens.tolerance(50), text: figure("%.0f"),
+		{name: "tokens", tolerance: m.Tokens.tolerance(50), text: figure("%.0f"), billed: true,
 			read: func(s *results.Session) (float64, bool) { return amount(s.Score.Tokens) }},
-		{name: "cost", tolerance: m.Cost.tolerance(0.0001), text: figure("%.5f"),
+		{name: "cost", tolerance: m.Cost.tolerance(0.0001), text: figure("%.5f"), billed: true,
 			read: func(s *results.Session) (float64, bool) { return amount(s.Score.Cost) }},
 		{name: "completion", kind: share, tolerance: points(m.Completion, 0.10), text: percent, ended: true, good: true,
 			read: func(s *results.Session) (float64, bool) { return one(!s.Score.Completed), s.Score.Ended }},

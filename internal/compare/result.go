@@ -15,7 +15,7 @@ type Evidence struct {
 	Summaries [2]results.Summary // each side's own verdicts
 	Open      [2]int             // sessions that have begun and are not counted yet
 	// Live is set while sessions still come in. The candidate's rates and
-	// percentiles then fail only by their interval.
+	// percentiles then fail and pass only by their interval.
 	Live   bool
 	Doubts []string // gaps in the evidence, each with its next step; with one, nothing passes
 	Notes  []string
@@ -99,9 +99,15 @@ func (c *Comparison) Result(e Evidence) *Result {
 	}
 	s.Checks = slices.Concat([]results.Check{r.regression(contrasts)}, doubts(&e), s.Checks)
 	s.Verdict = results.Pass
+	lost := s.Checks[0].Verdict == results.Fail || slices.ContainsFunc(s.Checks, func(k results.Check) bool {
+		return k.Verdict == results.Fail && c.budgets.broken(k.Name)
+	})
 	for i := range s.Checks {
 		check := &s.Checks[i]
-		if i > 0 && e.Live && check.Verdict == results.Fail && !c.budgets.broken(check.Name) {
+		// A comparison is frozen at its verdict, by when what passes has been shown to.
+		lucky := check.Verdict == results.Pass && !lost && !c.frozen && !c.budgets.kept(check.Name)
+		unlucky := i > 0 && check.Verdict == results.Fail && !c.budgets.broken(check.Name)
+		if e.Live && (lucky || unlucky) {
 			check.Verdict, check.Fix = results.Inconclusive, "Wait for more sessions."
 			check.Detail += "; so few sessions could do that by chance"
 		}
@@ -116,6 +122,9 @@ func (c *Comparison) Result(e Evidence) *Result {
 	r.Verdict, r.Reason = s.Verdict, strings.Join(reasons, ". ")
 	if r.Verdict == results.Fail {
 		r.MoreSessions = 0
+		if regression := &s.Checks[0]; regression.Verdict == results.Inconclusive {
+			regression.Fix = "Mend what failed first: no number of sessions makes this candidate pass."
+		}
 	}
 	return r
 }
@@ -171,7 +180,7 @@ func (r *Result) regression(contrasts []contrast) results.Check {
 	case len(open) > 0:
 		check.Detail = fmt.Sprintf("%d sessions a side cannot settle %s", sessions, strings.Join(open, ", "))
 		if sessions < fewestToPass {
-			check.Detail = fmt.Sprintf("%d sessions a side prove no regression, and nothing passes on fewer than %d", sessions, fewestToPass)
+			check.Detail = fmt.Sprintf("%d sessions a side are too few to tell, and nothing passes on fewer than %d", sessions, fewestToPass)
 		}
 		check.Fix = "More sessions like these will not settle it: a difference is too near its margin, or hidden by missing evidence."
 		if needed := min(toFail, toPass); !math.IsInf(needed, 0) {

@@ -173,7 +173,7 @@ func TestSimulatedRareLoops(t *testing.T) {
 				}
 			}
 			t.Logf("%s, loops in %.0f%% of sessions: passed %d", d.name, 100*chance, passed)
-			if chance >= 0.03 {
+			if chance >= 0.02 {
 				require.LessOrEqual(t, passed, *trials/100)
 			}
 		}

@@ -14,10 +14,10 @@ import (
 	"github.com/badday/badday/results"
 )
 
-// Alike refuses two saved scenarios that set their agents different tasks, and
-// names the first difference. Anything else may differ, the agent above all.
+// Alike refuses two saved scenarios that set their agents different tasks or
+// press them unequally, and names the first difference. Anything else may differ.
 func Alike(baseline, candidate json.RawMessage) error {
-	for _, section := range []string{"prompts", "tools", "model", "faults"} {
+	for _, section := range []string{"prompts", "tools", "model", "faults", "load.concurrency", "load.rate", "load.stages"} {
 		if found := difference(section, gjson.GetBytes(baseline, section), gjson.GetBytes(candidate, section)); found != "" {
 			return fmt.Errorf("the runs differ in more than the agent: %s; run both versions with one scenario", found)
 		}
@@ -72,10 +72,4 @@ func children(v gjson.Result) map[string]gjson.Result {
 		}
 	}
 	return all
-}
-
-// SameLoad reports whether two saved scenarios press their agents equally hard.
-func SameLoad(baseline, candidate json.RawMessage) bool {
-	const level = "load.[concurrency,rate,stages]"
-	return gjson.GetBytes(baseline, level).Raw == gjson.GetBytes(candidate, level).Raw
 }

@@ -45,11 +45,20 @@ func (w *Watch) Gate(baseline, candidate string, each func(*results.Session)) *c
 	w.mu.Lock()
 	w.store.settle(time.Now())
 	traces := [2][][]logs.Span{w.store.gather(compare.Baseline, &e), w.store.gather(compare.Candidate, &e)}
+	var waiting []logs.Span
+	for _, t := range w.store.pending {
+		if t.version == nil && !t.due.IsZero() {
+			waiting = append(waiting, t.spans...)
+		}
+	}
 	if n := w.store.unreadable; n > 0 {
-		e.Notes = append(e.Notes, fmt.Sprintf("Requests to /v1/traces that were no OTLP: %d.", n))
+		e.Notes = append(e.Notes, fmt.Sprintf("Requests to /v1/traces of a type or encoding that the watch does not take: %d.", n))
 	}
 	w.mu.Unlock()
 
+	if check := w.suspect(waiting, candidate); check != "" {
+		e.Doubts = append(e.Doubts, fmt.Sprintf("a trace of %q that has just come breaks %s so far, and counts within %s", candidate, check, patience))
+	}
 	c := compare.New(compare.Options{Margins: w.o.Margins, Checks: w.o.Checks})
 	for _, side := range []compare.Side{compare.Baseline, compare.Candidate} {
 		judge := assert.NewJudge(w.o.Checks, w.o.Goal)
@@ -63,6 +72,24 @@ func (w *Watch) Gate(baseline, candidate string, each func(*results.Session)) *c
 		e.Summaries[side] = judge.Summary(&results.Facts{Run: results.Run{Origin: results.Imported}})
 	}
 	return c.Result(e)
+}
+
+// suspect names a check that one of a version's uncounted traces breaks. Spans
+// still on their way could clear it, so that stops a pass and is no failure yet.
+func (w *Watch) suspect(waiting []logs.Span, version string) (check string) {
+	judge := assert.NewJudge(w.o.Checks, w.o.Goal)
+	for _, s := range logs.Sessions(waiting, w.o.Logs) {
+		if s.Version != version {
+			continue
+		}
+		judge.Add(s)
+		for _, o := range s.Score.Offences {
+			if !o.Shared {
+				return o.Check
+			}
+		}
+	}
+	return ""
 }
 
 // mostRootless is the share of a version's traces that may lack their root.

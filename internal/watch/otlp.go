@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -53,11 +54,15 @@ func (w *Watch) export(r *http.Request, kind string) (status int, message string
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		return shed(http.StatusRequestEntityTooLarge, fmt.Sprintf("a request was over the limit of %d bytes; lower the exporter's batch size", w.o.bounds.request))
 	}
-	if err != nil {
+	if errors.Is(err, errCut) {
+		return http.StatusServiceUnavailable, errCut.Error()
+	}
+	if errors.Is(err, errEncoding) {
 		w.store.unreadable++
-		if errors.Is(err, errEncoding) {
-			return http.StatusUnsupportedMediaType, err.Error()
-		}
+		return http.StatusUnsupportedMediaType, err.Error()
+	}
+	if err != nil { // no exporter sends it again; the error may quote the body, so it is not kept
+		_ = w.record(entry{Lost: "a request was no OTLP, and its sender was told why"})
 		return http.StatusBadRequest, "this is no OTLP export of traces: " + err.Error()
 	}
 	spans, fit := w.store.fresh(spans)
@@ -73,28 +78,32 @@ func (w *Watch) export(r *http.Request, kind string) (status int, message string
 	return http.StatusOK, ""
 }
 
-var errEncoding = errors.New("send application/x-protobuf or application/json, plain or as gzip")
+var (
+	errEncoding = errors.New("send application/x-protobuf or application/json, plain or as gzip")
+	errCut      = errors.New("the request broke off; send it again")
+)
 
 func (w *Watch) decode(r *http.Request, kind string) ([]logs.Span, error) {
 	if kind != protobufType && kind != "application/json" {
 		return nil, errEncoding
 	}
 	limit := int64(w.o.bounds.request)
-	body := http.MaxBytesReader(nil, r.Body, limit)
+	text, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, limit))
+	if err != nil {
+		return nil, errors.Join(errCut, err)
+	}
 	switch strings.ToLower(r.Header.Get("Content-Encoding")) {
 	case "", "identity":
 	case "gzip":
-		unzipped, err := gzip.NewReader(body)
+		unzipped, err := gzip.NewReader(bytes.NewReader(text))
 		if err != nil {
 			return nil, err
 		}
-		body = http.MaxBytesReader(nil, unzipped, limit)
+		if text, err = io.ReadAll(http.MaxBytesReader(nil, unzipped, limit)); err != nil {
+			return nil, err
+		}
 	default:
 		return nil, errEncoding
-	}
-	text, err := io.ReadAll(body)
-	if err != nil {
-		return nil, err
 	}
 	return logs.DecodeOTLP(text, kind == protobufType)
 }

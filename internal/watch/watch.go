@@ -96,6 +96,9 @@ func (w *Watch) Run(ctx context.Context) error {
 	}
 }
 
+// Linger waits until the traces that have come so far count.
+func (w *Watch) Linger() { time.Sleep(patience) }
+
 // Close ends the journal.
 func (w *Watch) Close() error {
 	w.mu.Lock()

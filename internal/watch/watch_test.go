@@ -418,3 +418,30 @@ func TestAllButHealthNeedsTheToken(t *testing.T) {
 		r.expect(results.Pass, "")
 	})
 }
+
+func TestNoPassWhileADuplicateWaitsToBeCounted(t *testing.T) {
+	onFakeClock(t, nil, func(r *rig) {
+		r.traffic("v1", 400, 3)
+		r.traffic("v2", 400, 3)
+		r.send("v1", r.turn(3, "A", "B")...)
+		r.send("v2", r.turn(3, "A")...)
+		r.expect(results.Pass, "")
+		r.send("v2", r.turn(3, "A", "B")...)
+		r.expect(results.Inconclusive, "breaks duplicates so far")
+		r.wait(patience)
+		r.expect(results.Fail, "duplicates")
+	})
+}
+
+// An exporter never sends a batch again after a 400.
+func TestARefusedBatchKeepsTheGateFromPassing(t *testing.T) {
+	onFakeClock(t, nil, func(r *rig) {
+		r.traffic("v1", 400, 3)
+		r.traffic("v2", 400, 3)
+		r.post(nil, "Content-Type", "text/plain")
+		r.expect(results.Pass, "")
+		batch := r.encode("v2", r.turn(3, "A", "B")...)
+		require.Equal(t, http.StatusBadRequest, r.post(batch[:len(batch)-1]).Code)
+		r.expect(results.Inconclusive, "spans were shed")
+	})
+}
