@@ -119,7 +119,7 @@ func addresses(base string) []string {
 // free too, or the run would judge whatever answers there in the agent's place.
 func choosePort(agentURL string) (string, error) {
 	address := "127.0.0.1:0"
-	if u, err := url.Parse(agentURL); err == nil && u.Port() != "" && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()) {
+	if u, err := url.Parse(agentURL); err == nil && u.Port() != "" && isLocal(agentURL) {
 		address = u.Host
 	}
 	listener, err := net.Listen("tcp", address)

@@ -64,8 +64,10 @@ func (m *mcpServer) build() http.Handler {
 			return result, err
 		}
 	})
+	// The server turns web pages away by their Origin. The SDK's test of Host would
+	// also refuse a container that reaches loopback under another name.
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
-		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: limits.RequestBytes})
+		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: limits.RequestBytes})
 }
 
 func (m *mcpServer) answer(v *visit, r *http.Request) {

@@ -8,6 +8,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -131,6 +132,10 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	}
 	defer s.busy.Done()
+	if origin := r.Header["Origin"]; origin != nil && !isLocal(origin[0]) { // a proxy may lend it credentials
+		http.Error(w, "the tools do not answer web pages from other sites", http.StatusForbidden)
+		return
+	}
 	v := &visit{ResponseWriter: w}
 	if err := v.read(r); err != nil {
 		panic(http.ErrAbortHandler) // the caller left before it had asked
@@ -175,6 +180,12 @@ func (s *server) sharer(v *visit, r *http.Request, prefix string) *server {
 		return other
 	}
 	return s
+}
+
+// isLocal reports whether a URL names this machine by its loopback address.
+func isLocal(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
 }
 
 // read takes in the whole body, without which a caller's leaving goes unnoticed.

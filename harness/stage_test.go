@@ -196,3 +196,16 @@ func TestAFolderWithARunIsNeverOverwritten(t *testing.T) {
 	sessions, _ := saved(t, o.Out)
 	require.Len(t, sessions, 40)
 }
+
+func TestAWebPageFromElsewhereIsTurnedAway(t *testing.T) {
+	var statuses []int
+	run := stage(t, calm+"load: {sessions: 1}", scripted(func(c chat) string {
+		for _, origin := range []string{"https://site.example", "null", "http://localhost:6274"} {
+			status, _, _ := c.post("/mcp", mcpCall("create_ticket", ticketFor(c.service), ""), "Origin", origin)
+			statuses = append(statuses, status)
+		}
+		return "done"
+	}))
+	require.Equal(t, []int{403, 403, 200}, statuses)
+	require.Equal(t, 1, run.Summary.Calls)
+}

@@ -18,8 +18,10 @@ import (
 // parse reads one YAML document, whose first line is the one after start.
 func parse(start position, text string) (*node, error) {
 	r := reader{start: start, anchors: map[string]ast.Node{}}
-	if strings.Count(text, "\n") > limits.ScenarioValues { // the lexer alone would take gigabytes
-		return nil, fmt.Errorf("%s is past the limit of %d lines; split it", start.file, limits.ScenarioValues)
+	for _, mark := range []string{"\n", "[", "{", "- "} {
+		if strings.Count(text, mark) > limits.ScenarioValues { // the lexer alone would take gigabytes
+			return nil, fmt.Errorf("%s is past the limit of %d lines or values; split it", start.file, limits.ScenarioValues)
+		}
 	}
 	tokens, depth := lexer.Tokenize(text), 0
 	for _, t := range tokens {

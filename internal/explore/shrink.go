@@ -38,32 +38,34 @@ func (c cause) in(s *results.Session) (results.Offence, bool) {
 }
 
 // suspect starts shrinking each offence of a session that is new, or that came
-// about with fewer faults than before.
+// about with fewer or milder faults than before.
 func (x *explorer) suspect(p plan, s *results.Session, sealed bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, o := range s.Score.Offences {
 		c := cause{o.Check, o.Cause}
 		known := x.findings[c]
-		if o.Shared || !s.Score.Ended && o.Check == "escalation" || known != nil && (known.settled == 0 || known.size() <= p.size()) {
+		if o.Shared || !s.Score.Ended && o.Check == "escalation" || known != nil && x.weight(known.plan) <= x.weight(p.asMet(s)) {
 			continue
 		}
 		f := &finding{cause: c, plan: p.asMet(s), witness: s, detail: o.Detail, late: sealed}
 		if x.findings[c] = f; x.reruns.Err() == nil {
 			x.shrinking.Add(1)
-			go x.shrink(*f)
+			go x.shrink(f, *f)
 		}
 	}
 }
 
 // shrink tries every smaller plan at once, takes the best that fails the same
 // way, and goes on until none does. Then it sees how often the result fails.
-func (x *explorer) shrink(f finding) {
+// It stops early if the search has come upon a smaller plan by itself.
+func (x *explorer) shrink(shown *finding, f finding) {
 	defer x.shrinking.Add(-1)
-	publish := func() {
+	publish := func() (current bool) {
 		x.mu.Lock()
 		defer x.mu.Unlock()
-		*x.findings[f.cause] = f
+		*shown = f
+		return x.findings[f.cause] == shown
 	}
 	for {
 		smaller := x.smaller(f.plan, f.witness)
@@ -77,9 +79,11 @@ func (x *explorer) shrink(f finding) {
 		}
 		offence, _ := f.in(failures[best])
 		f.plan, f.witness, f.detail = smaller[best].asMet(failures[best]), failures[best], offence.Detail
-		publish()
+		if !publish() {
+			return
+		}
 	}
-	if publish(); f.failed < f.runs {
+	if publish() && f.failed < f.runs {
 		f.count(x.rerun(f, slices.Repeat([]plan{f.plan}, measurements-f.runs)))
 	}
 	f.settled = max(time.Since(x.start), 1)
@@ -149,10 +153,7 @@ func (x *explorer) smaller(p plan, seen *results.Session) []plan {
 		if from > 1 && !p.strikes(rule.Tools[0], from-1) {
 			earlier = append(earlier, p.closing(over(rule, from-1, from-1), 1))
 		}
-		for _, fault := range x.faults(last) {
-			if fault.Tools, fault.Nth = rule.Tools, rule.Nth; reflect.DeepEqual(fault, rule) || fault.Kind == "hang" {
-				break
-			}
+		for _, fault := range x.milder(rule) {
 			milder = append(milder, p.replacing(i, fault))
 		}
 		x.mu.Lock()
@@ -167,6 +168,30 @@ func (x *explorer) smaller(p plan, seen *results.Session) []plan {
 		named[p.String()] = true
 		return twin
 	})
+}
+
+// milder gives the faults that are milder than this one, aimed at the same calls.
+func (x *explorer) milder(rule inject.Rule) (rules []inject.Rule) {
+	at := target{tool: rule.Tools[0]}
+	if tool := x.tools.Find(at.tool); tool != nil {
+		at.role = tool.Role
+	}
+	for _, fault := range x.faults(at) {
+		if fault.Tools, fault.Nth = rule.Tools, rule.Nth; reflect.DeepEqual(fault, rule) || fault.Kind == "hang" {
+			break
+		}
+		rules = append(rules, fault)
+	}
+	return rules
+}
+
+// weight orders plans by the calls that they strike, then by how harshly.
+func (x *explorer) weight(p plan) int {
+	weight := 1000 * p.size()
+	for _, rule := range p.rules {
+		weight += len(x.milder(rule))
+	}
+	return weight
 }
 
 // asMet gives the rules that struck in this session, in the order in which they did.
