@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/badday/badday/results"
@@ -119,6 +120,8 @@ func (d *duplicates) needsEvidence(v *verdict) {
 		v.doubt(true, "no call is known to be a write; the tools seen are "+strings.Join(seen, ", "), fixDeclare)
 	case v.imported() && len(unknown) > 0:
 		v.say("taken for reads, since nothing declares them: %s", strings.Join(unknown, ", "))
+		writes := slices.DeleteFunc(unknown, func(tool string) bool { return results.GuessRole(tool) != results.Write })
+		v.doubt(len(writes) > 0, "by its name, "+strings.Join(writes, " or ")+" may write", fixDeclare+" Give role: read to one that only reads.")
 	default:
 		v.doubt(aimed && d.tested == 0, "faults were aimed at writes, but none was repeated or left unconfirmed",
 			"Make a write's reply go missing, as with {kind: drop, nth: 1}, or run more sessions.")

@@ -93,7 +93,8 @@ func TestDuplicates(t *testing.T) {
 			stories: these(does(call("refund", "", "{}"), call("look_up", "", "{}"))), facts: []fact{imported}, verdict: inconclusive,
 			says: "look_up, refund\nDeclare each write in a scenario, as in tools: {NAME: {role: write, identity: [FIELD]}}",
 		},
-		"some unknown tools": {stories: these(does(ticket(""), call("refund", "", "{}"))), facts: []fact{imported}, verdict: pass, says: "nothing declares them: refund"},
+		"some unknown tools": {stories: these(does(ticket(""), call("get_refund", "", "{}"))), facts: []fact{imported}, verdict: pass, says: "nothing declares them: get_refund"},
+		"an unknown write":   {stories: these(does(ticket(""), call("refund", "", "{}"))), facts: []fact{imported}, verdict: results.Inconclusive, says: "refund may write"},
 
 		"a retry beside a crash":       guilty(noKey, does(ticket("").lost(), ticket("")).meets("crash")),
 		"cut off by another's crash":   guilty(afterCrash, does(ticket("a").with(func(c *results.Call) { c.Fate = results.Left }), ticket("b")).meets("crash")),

@@ -75,8 +75,7 @@ func Evidence(paths []string, scenario string, stdin io.Reader) (_ results.Sourc
 	if err != nil {
 		return nil, nil, err
 	}
-	label := func(c *results.Call) { tools.Label(c, "") }
-	return logs.Open(paths, logs.Options{Mapping: sc.Log, Label: label, Stdin: stdin}), sc.ForLog(), nil
+	return logs.Open(paths, logs.Options{Mapping: sc.Log, Label: tools.LabelLogged, Stdin: stdin}), sc.ForLog(), nil
 }
 
 // scenarioFor gives the named scenario, or the run's own. The run's goal stays

@@ -31,6 +31,15 @@ func (s *Set) Label(c *results.Call, marker string) {
 	}
 }
 
+// LabelLogged labels a call from a production log. A log may leave out every
+// argument that identifies a write, and then it has none that tell writes apart.
+func (s *Set) LabelLogged(c *results.Call) {
+	s.Label(c, "")
+	if c.Role == results.Write && strings.Trim(c.Identity, "|") == "" && len(s.byName[c.Tool].spec.Identity) > 0 {
+		c.Args, c.Identity = nil, ""
+	}
+}
+
 // identity says which thing a write is about, whatever its wording and its key.
 func (t *Tool) identity(args gjson.Result, marker string) string {
 	if len(t.spec.Identity) == 1 {

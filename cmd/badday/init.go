@@ -47,7 +47,7 @@ func initCommand() *cobra.Command {
 			text := scaffold.Scenario(o.agent, tools)
 			if o.from != nil {
 				var more []string
-				if text, more, err = o.fitted(cmd, text); err != nil {
+				if text, more, err = o.fitted(cmd, file, text); err != nil {
 					return err
 				}
 				notes = append(notes, more...)
@@ -80,7 +80,7 @@ func initCommand() *cobra.Command {
 	flags.StringArrayVar(&o.headers, "header", nil, "send `'Name: value'` to the MCP server; it is not saved")
 	flags.StringSliceVar(&o.only, "tools", nil, "keep only the tools of these `names`")
 	flags.StringArrayVar(&o.from, "from", nil, "fit the load and the faults to the day in this `LOG`")
-	flags.StringVar(&o.base, "scenario", "", "with --from, take all else from the scenario in `FILE`")
+	flags.StringVar(&o.base, "scenario", "", "with --from, extend the scenario in `FILE`")
 	cmd.MarkFlagsMutuallyExclusive("scenario", "agent")
 	cmd.MarkFlagsMutuallyExclusive("scenario", "command")
 	cmd.MarkFlagsMutuallyExclusive("openapi", "mcp", "scenario")

@@ -2,6 +2,11 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -9,20 +14,24 @@ import (
 	"github.com/badday/badday/scenarios"
 )
 
-// fitted gives the text of the scenario that init would write, or of the one in
-// --scenario, with the load and the faults of the day in --from.
-func (o initOptions) fitted(cmd *cobra.Command, text string) (_ string, notes []string, err error) {
-	sc, err := scenarios.Parse("badday.yaml", text)
+// fitted gives the text of a scenario with the load and the faults of the day in
+// --from. It extends the one in --scenario, or else is what init would write.
+func (o initOptions) fitted(cmd *cobra.Command, file, text string) (_ string, notes []string, err error) {
+	head := "# Fitted to a recorded day. None of its prompts, arguments or results is here.\n"
 	if o.base != "" {
-		sc, err = scenarios.Load(o.base)
-	}
-	if err != nil {
-		return "", nil, err
+		text = fmt.Sprintf("extends: %q\n", seenFrom(file, o.base))
+		head += text
 	}
 	source, _, err := evidence(cmd, o.from, o.base)
 	if err != nil {
 		return "", nil, err
 	}
+	sc, err := scenarios.Parse(file, text)
+	if err != nil {
+		return "", nil, err
+	}
+	sc.Agent.Dir = "" // a path of this machine, in a file that is to be committed
+	implied := sections(sc)
 	var fit replay.Fit
 	facts, err := source(fit.Add)
 	if err != nil {
@@ -32,6 +41,22 @@ func (o initOptions) fitted(cmd *cobra.Command, text string) (_ string, notes []
 		notes = fit.Declare(sc)
 	}
 	more, err := fit.Apply(sc)
-	const head = "# Fitted to a recorded day. None of its prompts, arguments or results is here.\n"
-	return fmt.Sprint(head, string(sc.YAML())), append(append(notes, more...), facts.Doubts...), err
+	own := slices.DeleteFunc(sections(sc), func(section string) bool { return o.base != "" && slices.Contains(implied, section) })
+	return head + strings.Join(own, ""), slices.Concat(notes, more, facts.Doubts), err
+}
+
+// sections gives the text of each of a scenario's sections.
+func sections(sc *scenarios.Scenario) []string {
+	return regexp.MustCompile(`.*\n(?: .*\n)*`).FindAllString(string(sc.YAML()), -1)
+}
+
+// seenFrom gives the name by which one scenario's file finds another, which may be built in.
+func seenFrom(file, other string) string {
+	dir, _ := filepath.Abs(filepath.Dir(file))
+	full, _ := filepath.Abs(other)
+	relative, err := filepath.Rel(dir, full)
+	if _, missing := os.Stat(other); missing != nil || err != nil {
+		return other
+	}
+	return filepath.ToSlash(relative)
 }

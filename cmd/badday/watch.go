@@ -96,7 +96,7 @@ func watchOptions(scenario string) (o watch.Options, err error) {
 	tools, err := sc.Toolset(nil)
 	return watch.Options{
 		Checks: sc.Checks, Goal: sc.ForLog().Finish(), Margins: sc.Margins, Timeout: cmp.Or(sc.Agent.Timeout.D(), 2*time.Minute),
-		Logs: logs.Options{Mapping: sc.Log, Label: func(c *results.Call) { tools.Label(c, "") }},
+		Logs: logs.Options{Mapping: sc.Log, Label: tools.LabelLogged},
 	}, err
 }
 

@@ -37,6 +37,7 @@ const (
 // Logs.
 const (
 	LineBytes    = 256 << 20 // one line or document, after decompression
+	SessionBytes = 128 << 20 // the rows of one session, or the spans of one trace
 	LogExpansion = 1000      // times that a compressed log may grow, once past 64 MB
 )
 

@@ -30,7 +30,7 @@ func callRows(nodes []*node) (rows []row) {
 		case n.Kind == requestSpan && n.host != nil && n.host.Kind == toolSpan && n.up.Kind != requestSpan,
 			n.isCall() && n.host != nil && sameCallee(n, n.host):
 			n.host.inner = append(n.host.inner, n)
-		case n.Kind == toolSpan && twin != nil && n.Start < twin.End: // two layers that do not know of each other
+		case n.Kind == toolSpan && twin != nil && n.Start < twin.End && !outlasts(n, twin): // two layers that do not know of each other
 			twin.Args, twin.Result = cmp.Or(twin.Args, n.Args), cmp.Or(twin.Result, n.Result)
 		case n.isCall():
 			outermost = append(outermost, n)
@@ -52,6 +52,11 @@ func callRows(nodes []*node) (rows []row) {
 		}
 	}
 	return rows
+}
+
+// outlasts reports whether a span is a retry that began while the first attempt ran on.
+func outlasts(n, first *node) bool {
+	return n.End > first.End && n.Result != "" && first.Result != "" && n.Result != first.Result
 }
 
 func attempts(n *node, depth int) (all []Span) {

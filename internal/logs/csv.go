@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,8 @@ type table struct {
 	titles  int // lines above the header
 	header  []string
 	columns []column
-	known   int // how many columns mean something
+	parts   []part // for each column
+	known   int    // how many columns mean something
 }
 
 func newCSV(in io.Reader, comma rune) *csv.Reader {
@@ -68,6 +70,9 @@ func (d *decoder) readCSV(file *bufio.Reader, head string) error {
 			return d.skip(d.at+place(t.titles+1), refuse("columns %d and %d are both named %.40q; rename or remove one", j+1, i+1, t.header[i]))
 		}
 	}
+	if plain {
+		d.applyMapping(&t)
+	}
 	for range t.titles + 1 {
 		_, _ = file.ReadSlice('\n') // these are in the head, which is still in the buffer
 	}
@@ -105,8 +110,31 @@ func (d *decoder) readCSV(file *bufio.Reader, head string) error {
 	}
 }
 
+// applyMapping finds the table's parts, and notes each mapped column that it lacks.
+func (d *decoder) applyMapping(t *table) {
+	for _, name := range t.header {
+		outer, inner, _ := strings.Cut(name, ".")
+		col := d.columns[fold(outer)]
+		if col.rank == 0 || col.field != fArgs && col.field != fResult || d.columns[fold(name)].rank > 0 {
+			inner = ""
+		}
+		t.parts = append(t.parts, part{col.field, inner})
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Mapping.Columns)) {
+		column := d.Mapping.Columns[name]
+		if i := slices.IndexFunc(t.header, func(heading string) bool { return fold(heading) == fold(column) }); i < 0 {
+			if note := fmt.Sprintf("log.columns.%s is %q, but a table has no such column.", name, column); !slices.Contains(d.facts.Notes, note) {
+				d.facts.Notes = append(d.facts.Notes, note)
+			}
+		} else if p := partOf(name); p.name != "" {
+			t.parts[i] = p
+		}
+	}
+}
+
 func noTable(head string, t *table) error {
-	const next = "; see docs/log-formats.md, and name your own columns under log.columns in the scenario"
+	const next = "; name your columns in a scenario, as in log: {columns: {time: COLUMN, session: COLUMN, tool: COLUMN, status: COLUMN, args.NAME: COLUMN}}, " +
+		"and pass it with --scenario (docs/log-formats.md has all the fields)"
 	switch {
 	case strings.HasPrefix(head, "PK\x03\x04"):
 		return errors.New("it is a zip archive or a workbook; unpack it, or save the sheet as CSV")
@@ -114,7 +142,7 @@ func noTable(head string, t *table) error {
 		return errors.New("it is neither text nor OTLP; save it as UTF-8")
 	case t.known == 0:
 		line, _, _ := strings.Cut(strings.TrimSpace(head), "\n")
-		return fmt.Errorf("it is not JSON, OTLP or CSV with a known header, but starts %.80q%s", line, next)
+		return fmt.Errorf("it is not JSON, OTLP or CSV with a known header, but starts %.300q%s", strings.TrimSpace(line), next)
 	case !t.has(fTime):
 		return fmt.Errorf("no column is the time among %.300q%s", strings.Join(t.header, ", "), next)
 	}
@@ -123,7 +151,6 @@ func noTable(head string, t *table) error {
 
 func (d *decoder) addRecord(t *table, record []string, plain bool) error {
 	d.cells = cells{}
-	var parts [fields][2][]string // names and values of columns such as args.service
 	filled, headings := 0, 0
 	for i, cell := range record {
 		word := strings.TrimSpace(cell)
@@ -140,11 +167,6 @@ func (d *decoder) addRecord(t *table, record []string, plain bool) error {
 		}
 		if t.columns[i].rank > 0 {
 			d.cells.set(t.columns[i], uncell(cell), false)
-		} else if outer, inner, ok := strings.Cut(t.header[i], "."); ok {
-			if col := d.columns[fold(outer)]; col.rank > 0 && (col.field == fArgs || col.field == fResult) {
-				part := &parts[col.field]
-				part[0], part[1] = append(part[0], inner), append(part[1], cell)
-			}
 		}
 	}
 	switch {
@@ -153,11 +175,12 @@ func (d *decoder) addRecord(t *table, record []string, plain bool) error {
 	case !plain:
 		return d.addValue(gjson.Parse(object(t.header, record)), 0)
 	}
-	for _, f := range [...]field{fArgs, fResult} {
-		if parts[f][0] != nil {
-			d.cells.set(column{f, 1}, object(parts[f][0], parts[f][1]), true)
+	d.cells.setParts(t.parts, func(i int) string {
+		if t.parts[i].name == "" || i >= len(record) || strings.TrimSpace(record[i]) == "" || isNull(strings.TrimSpace(record[i])) {
+			return ""
 		}
-	}
+		return quote(record[i])
+	})
 	return d.addCells()
 }
 

@@ -185,16 +185,20 @@ type bounded struct {
 	io.Reader
 	record int // bytes read since the caller last reset it
 	lines  int
-	last   byte
+	blank  bool // the last read was all white space
 }
 
 func (b *bounded) Read(p []byte) (int, error) {
 	if b.record > limits.LineBytes {
 		return 0, tooLong()
 	}
-	n, err := b.Reader.Read(p[:min(len(p), 4096)]) // little is read ahead, so little must be counted back
-	if n > 0 {
-		b.record, b.lines, b.last = b.record+n, b.lines+bytes.Count(p[:n], []byte("\n")), p[n-1]
+	if !b.blank { // encoding/json scans a run of white space anew after each read
+		p = p[:min(len(p), 4096)] // little is read ahead, so little must be counted back
 	}
+	n, err := io.ReadFull(b.Reader, p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = io.EOF
+	}
+	b.record, b.lines, b.blank = b.record+n, b.lines+bytes.Count(p[:n], []byte("\n")), len(bytes.TrimSpace(p[:n])) == 0
 	return n, err
 }

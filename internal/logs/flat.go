@@ -32,7 +32,7 @@ func flatSpan(doc attrs, alone bool) rawSpan {
 		},
 		start: doc.first("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime"),
 		end:   doc.first("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"),
-		title: doc["name"], client: doc["kind"] == "3" || strings.HasSuffix(doc["kind"], "CLIENT"),
+		title: doc["name"], client: doc.number("kind") == 3 || strings.HasSuffix(doc["kind"], "CLIENT"),
 		attrs: attributes(gjson.Parse(doc["attributes"])),
 	}
 	parentID := cmp.Or(doc.first("parentSpanId", "parent_span_id", "parent_id"), parent["span_id"])
@@ -44,7 +44,7 @@ func flatSpan(doc attrs, alone bool) rawSpan {
 		r.resource = attributes(gjson.Parse(r.resource["attributes"]))
 	}
 	status := members(gjson.Parse(doc["status"]))
-	if code := cmp.Or(status.first("code", "status_code"), doc.first("status_code", "status")); code == "2" || strings.HasSuffix(strings.ToUpper(code), "ERROR") {
+	if code := cmp.Or(status.first("code", "status_code"), doc.first("status_code", "status")); strings.TrimSuffix(code, ".0") == "2" || strings.HasSuffix(strings.ToUpper(code), "ERROR") {
 		r.Error = cmp.Or(status.first("message", "description"), doc["status_message"], "error")
 	}
 	for event := range items(doc.first("events", "span_events")) {

@@ -19,7 +19,7 @@ import (
 func options(t testing.TB) Options {
 	tools, err := mocktools.New(nil, mocktools.Options{})
 	require.NoError(t, err)
-	return Options{Label: func(c *results.Call) { tools.Label(c, "") }}
+	return Options{Label: tools.LabelLogged}
 }
 
 func collect(source results.Source) (sessions []*results.Session, facts *results.Facts, err error) {

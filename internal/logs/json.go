@@ -219,6 +219,9 @@ func (d *decoder) pick(v gjson.Result) {
 			d.cells.setJSON(d.columns[fold(path)], v.Get(path).Raw)
 		}
 	}
+	if d.parts != nil {
+		d.cells.setParts(d.parts, func(i int) string { return v.Get(d.sources[i]).Raw })
+	}
 }
 
 // meaning looks first where the key stood before, since rows mostly keep their keys in order.

@@ -31,7 +31,8 @@ type Options struct {
 // Open reads files and folders in any supported format.
 func Open(paths []string, o Options) results.Source {
 	return func(each func(*results.Session)) (*results.Facts, error) {
-		l := &load{Options: o, columns: o.Mapping.columns()}
+		l := &load{Options: o, columns: o.Mapping.columns(), idless: map[string]bool{}}
+		l.parts, l.sources = o.Mapping.parts()
 		defer l.rows.close()
 		defer l.spans.close()
 		if err := l.readPaths(paths); err != nil {
@@ -45,6 +46,7 @@ func Open(paths []string, o Options) results.Source {
 		sessions := 0
 		err := l.sessions(func(s *results.Session) {
 			sessions++
+			l.noteIDs(s)
 			from, to := s.Span()
 			if facts.Start.IsZero() || from.Before(facts.Start) {
 				facts.Start = from
@@ -76,6 +78,8 @@ func name(paths []string) string {
 type load struct {
 	Options
 	columns map[string]column
+	parts   []part   // those that the mapping names
+	sources []string // the column of each
 	files   []string
 	rows    shelf // by session
 	spans   shelf // by trace
@@ -84,6 +88,7 @@ type load struct {
 	facts    results.Facts
 	problems []problem // the first few
 	skipped  int
+	idless   map[string]bool // tools whose id a note has pointed out
 }
 
 // A place is a file's index and a line in it, so that places sort as the input ran.
@@ -104,9 +109,12 @@ type problem struct {
 }
 
 // A refusal ends the reading, since any result would be a guess or take too long.
-type refusal struct{ error }
+type refusal struct {
+	error
+	placed bool // it names its file and line
+}
 
-func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+func refuse(format string, args ...any) error { return refusal{error: fmt.Errorf(format, args...)} }
 
 // skip records input that cannot be read. It gives an error if that is a refusal.
 func (l *load) skip(at place, err error) error {
@@ -114,8 +122,11 @@ func (l *load) skip(at place, err error) error {
 	if err == nil {
 		return nil
 	}
-	if errors.As(err, new(refusal)) {
-		return fmt.Errorf("%s: %w", l.where(at), err)
+	if r := new(refusal); errors.As(err, r) {
+		if !r.placed {
+			err = refusal{fmt.Errorf("%s: %w", l.where(at), err), true}
+		}
+		return err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -145,6 +156,7 @@ func (l *load) addRow(r *row, buffer *[]byte) error {
 	if r.tool == "" {
 		return errors.New("it has no session; name that column under log.columns in the scenario")
 	}
+	r.decode(string(r.encode(nil))) // the call is kept, and the row's text lies in a buffer that is used again
 	var call results.Call
 	r.fill(&call, l.Label)
 	call.Effect = r.effectOf(&call)
@@ -211,10 +223,11 @@ func Sessions(spans []Span, o Options) []*results.Session {
 		traces[s.TraceID] = append(traces[s.TraceID], s)
 	}
 	byID := map[string][]*row{}
-	for _, trace := range traces {
+	for traceID, trace := range traces {
 		rows, _ := traceRows(trace)
 		for i := range rows {
-			byID[rows[i].session] = append(byID[rows[i].session], &rows[i])
+			id := cmp.Or(rows[i].session, traceID)
+			byID[id] = append(byID[id], &rows[i])
 		}
 	}
 	var sessions []*results.Session

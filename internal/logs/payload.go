@@ -2,16 +2,12 @@ package logs
 
 import (
 	"cmp"
-	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/internal/loose"
-	"github.com/badday/badday/results"
 )
 
 func quote(text string) string { return view(gjson.AppendJSONString(nil, text)) }
@@ -143,86 +139,4 @@ func resultIn(text string) (result, failure string) {
 		}
 	}
 	return result, ""
-}
-
-var (
-	errorText = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(?:an error occurred|(?:\w*(?:error|exception)|timeout|timed out|failed)(?:[:(]|$| (?:executing|calling|invoking|while|after|to)\b))`)
-	})
-	statusText = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:^|http|status|error|code)\W{0,4}([45]\d\d)\b(?:$|[^.])`)
-	})
-)
-
-// failureIn gives the error that a result holds: frameworks catch a tool's exception and hand it to the model as its result.
-func failureIn(result string) string {
-	v := gjson.Parse(result)
-	if v.Type == gjson.String && errorText().MatchString(v.Str[:min(len(v.Str), 100)]) {
-		return v.Str
-	}
-	if failure := v.Get("error"); v.IsObject() && failure.Type != gjson.False {
-		return failure.String()
-	}
-	return ""
-}
-
-// setOutcome gives a row the status that an error's text and an HTTP code, either of which may be missing, amount to.
-func (r *row) setOutcome(failure string, code int) {
-	r.err, r.status = failure[:min(len(failure), 500)], int64(cmp.Or(code, http.StatusOK))
-	if failure == "" || code >= http.StatusBadRequest {
-		return
-	}
-	words := fold(r.err)
-	if match := statusText().FindStringSubmatch(r.err); match != nil {
-		r.status, _ = strconv.ParseInt(match[1], 10, 64)
-	} else if strings.Contains(words, "timeout") || strings.Contains(words, "timedout") || strings.Contains(words, "deadline") {
-		r.status, r.fate = 0, string(results.Left)
-	} else {
-		r.status = http.StatusInternalServerError
-	}
-}
-
-// said gives the last thing that the user, or else the assistant, says in a
-// value, which may be text, a message, a list of them or an object around one.
-func said(v gjson.Result, user bool, depth int) string {
-	const deepest = 10
-	switch {
-	case depth > deepest:
-		return ""
-	case v.Type == gjson.String:
-		return v.Str
-	case v.IsArray():
-		items := v.Array()
-		for i := len(items) - 1; i >= 0; i-- {
-			if text := said(items[i], user, depth+1); text != "" {
-				return text
-			}
-		}
-		return ""
-	}
-	a := members(v)
-	switch a.first("role", "type") {
-	case "user", "human":
-		if !user {
-			return ""
-		}
-	case "assistant", "ai", "model":
-		if user {
-			return ""
-		}
-	case "system", "developer", "tool", "tool_result", "tool_call", "tool_call_response", "thinking", "reasoning":
-		return ""
-	}
-	names := []string{"answer", "final_output", "messages", "message", "choices", "generations", "content", "parts", "text", "output", "outputs", "result", "response", "data", "kwargs"}
-	if user {
-		names = []string{"messages", "new_message", "message", "prompt", "question", "query", "task", "contents", "content", "parts", "text", "input", "inputs", "data", "args", "kwargs"}
-	}
-	for _, name := range names {
-		if a.has(name) {
-			if text := said(v.Get(name), user, depth+1); text != "" {
-				return text
-			}
-		}
-	}
-	return ""
 }

@@ -50,6 +50,11 @@ func (d *decoder) addCells() (err error) {
 	if !c.has(fTime) {
 		return errors.New("it has no time; name that column under log.columns in the scenario, or see docs/log-formats.md for what badday reads")
 	}
+	for _, id := range [...]string{r.session, r.resultID, r.key} {
+		if len(id) > 5 && id[1] == '.' && id[len(id)-4:len(id)-2] == "E+" {
+			return fmt.Errorf("a spreadsheet has rounded the id %.40q, so it may stand for several; export that column as text", id)
+		}
+	}
 	if r.time, err = d.Mapping.time(c.word(fTime)); err != nil {
 		return err
 	}
@@ -140,7 +145,7 @@ func (d *decoder) readNumbers(r *row) error {
 
 func (d *decoder) readOutcome(r *row) error {
 	c := &d.cells
-	if r.err = c.text[fError]; r.err == "false" {
+	if r.err = c.text[fError]; noError(r.err) {
 		r.err = ""
 	}
 	if word := c.word(fStatus); word != "" {

@@ -40,6 +40,9 @@ func TestEffectsOfWrites(t *testing.T) {
 		"unknown unknown":          {`"error":"connection reset"`, `"result":{"error":"try later"}`},
 		"none none":                {`"status":429`, `"status":503,"effect":"none"`},
 		"created created replayed": {one, two, one},
+		"created unknown created":  {`"result":{"ref":"A"}`, `"result":{"ref":"A"}`, `"result":{"ref":"B"}`},
+		"created created created":  {`"result":{"ok":true}`, `"result":{"ok":true}`, `"result":{"error":0},"error":"FALSE"`},
+		"unknown unknown unknown ": {`"result":{"success":false}`, `"result":{"status":"error"}`, `"error":"TimeoutError: 400 ms"`},
 	} {
 		log := rows(each(calls, func(c string) string { return `"tool":"create_ticket",` + c })...)
 		got := each(read(t, log)[0].Calls, func(c results.Call) string {
@@ -98,6 +101,7 @@ func TestAnUnreadableRowIsNamedAndTheRestJudged(t *testing.T) {
 	cut := gzipped(strings.Repeat(first, 20000))
 	for log, want := range map[string]string{
 		first + "\n{\"time\":1773\n" + first:                     "input:3 cannot be read: it is not JSON",
+		first + rows(`"tool":"x","result_id":"1.23457E+17"`):     "input:2 cannot be read: a spreadsheet has rounded the id",
 		"garbage\n" + first:                                      "input:1 cannot be read: it is not JSON",
 		strings.Repeat(first, 20000) + "]":                       "input:20001 cannot be read",
 		first + `{"session":"a","tool":"x","tags":[]}`:           "input:2 cannot be read: it has no time",
@@ -156,10 +160,82 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestAnEndlessSessionIsRefusedBeforeItIsHeld(t *testing.T) {
+	var s shelf
+	defer s.close()
+	record, puts := make([]byte, 1<<20), 0
+	for ; puts < 200 && s.put("a", 0, record) == nil; puts++ {
+	}
+	require.Equal(t, 128, puts)
+}
+
+func TestMuchWhiteSpaceIsReadInFewPieces(t *testing.T) {
+	in, reads := &bounded{Reader: io.LimitReader(endless('\n'), 8<<20)}, 0
+	for buffer := make([]byte, 1<<20); in.lines < 8<<20; reads++ {
+		_, _ = in.Read(buffer)
+	}
+	require.Equal(t, 9, reads)
+}
+
 func TestACallWithNoSessionIsUnattributed(t *testing.T) {
 	_, facts, err := try(t, `{"time":1773478800,"tool":"create_ticket","status":"ok"}`, Mapping{})
 	require.NoError(t, err)
 	require.Equal(t, []int{1, 1}, []int{facts.Strays.Calls, facts.Strays.Writes})
+}
+
+func TestUnattributedCallsOutliveTheirBuffer(t *testing.T) {
+	var log strings.Builder
+	for i := range 40000 {
+		fmt.Fprintf(&log, `{"time":1773478800,"prompt":"%s","tool":"x","args":{"a":1}}`+"\n", strings.Repeat(".", i%97))
+	}
+	_, facts, err := try(t, log.String(), Mapping{})
+	require.NoError(t, err)
+	require.Equal(t, map[string]int{"x": 40000}, facts.Strays.ByTool)
+	for _, c := range facts.Strays.Examples {
+		require.Equal(t, `x{"a":1}`, c.Tool+string(c.Args))
+	}
+}
+
+func TestExportsThatOverlap(t *testing.T) {
+	timed, coarse := rows(`"tool":"create_ticket","status":"ok","duration_ms":7`), rows(`"tool":"create_ticket","status":"ok"`)
+	for want, files := range map[string][]string{
+		"created":         {timed, timed},
+		"created created": {timed + timed, timed},
+		"created unknown": {coarse, coarse},
+	} {
+		dir := t.TempDir()
+		for i, text := range files {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(i)), []byte(text), 0o600))
+		}
+		sessions, _, err := collect(Open([]string{dir}, options(t)))
+		require.NoError(t, err)
+		require.Equal(t, strings.Fields(want), each(sessions[0].Calls, func(c results.Call) string { return string(c.Effect) }))
+	}
+}
+
+func TestColumnsOfArgumentsAndResults(t *testing.T) {
+	m := Mapping{Columns: map[string]string{"args.service": "Team", "result.ref": "out.ref", "idempotency_key": "Key"}}
+	require.NoError(t, m.Validate())
+	for log, notes := range map[string]int{rows(`"tool":"create_ticket","Team":"X","out":{"ref":"R"}`): 1, "time,session,tool,team,out.ref\n1773478800,a,create_ticket,X,R\n": 2} {
+		sessions, facts, err := try(t, log, m)
+		require.NoError(t, err)
+		require.Equal(t, `{"service":"X"}{"ref":"R"}`, string(sessions[0].Calls[0].Args)+string(sessions[0].Calls[0].Result))
+		require.Len(t, facts.Notes, notes, "a table lacks the key's column")
+		require.Contains(t, facts.Notes[notes-1], "add id: ref to that tool")
+	}
+	require.ErrorContains(t, Mapping{Columns: map[string]string{"prompt": "Text", "answer": "text"}}.Validate(), "column of answer too")
+}
+
+func TestAWriteWithoutItsIdentityHasNoArguments(t *testing.T) {
+	require.Nil(t, read(t, rows(`"tool":"create_ticket","args":{"team":"x"}`))[0].Calls[0].Args)
+}
+
+func TestAMessageSentAgainSurvivesAnExport(t *testing.T) {
+	day := read(t, rows(`"prompt":"p"`, `"tool":"x"`, `"prompt":"p"`, `"answer":"a"`, `"status":"timeout"`))
+	for _, sessions := range [][]*results.Session{day, read(t, write(t, CSVWriter, day))} {
+		require.Equal(t, []results.Turn{{Start: instant(1773478800e9), Took: 3 * time.Second, Prompt: "p", Answer: "a", Ending: results.Answered,
+			Faults: []results.Fault{{Kind: Resend, For: 2 * time.Second}}}}, sessions[0].Turns)
+	}
 }
 
 func TestASessionStaysWholeAcrossFilesAndOnDisk(t *testing.T) {

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
-	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -36,6 +33,7 @@ const (
 	escalated
 	redelivered
 	mock
+	traced // its turn is named after its trace
 )
 
 func (r *row) is(flag int64) bool { return r.flags&flag != 0 }
@@ -74,54 +72,6 @@ func (r *row) decode(from string) {
 	}
 }
 
-// setStatus reads the word for how a call or a turn went.
-func (r *row) setStatus(word string) error {
-	if word != "ok" {
-		word = fold(strings.TrimSuffix(word, ".0"))
-	}
-	switch word {
-	case "ok", "success", "succeeded", "successful", "completed", "answered":
-		r.status = http.StatusOK
-	case "partial":
-		r.status, r.flags = http.StatusOK, r.flags|partial
-	case "error", "failed", "failure", "fail", "err":
-		r.status = http.StatusInternalServerError
-	case "timeout", "timedout", "deadlineexceeded", "499":
-		r.fate = string(results.Left)
-	case "cancelled", "canceled", "hungup":
-		r.fate = string(results.Cancelled)
-	case "dropped":
-		r.fate = string(results.Dropped)
-	case "cut", "torn":
-		r.fate = string(results.Cut)
-	case "stalled":
-		r.fate = string(results.Stalled)
-	default:
-		code, _ := strconv.Atoi(strings.TrimRight(strings.TrimPrefix(word, "http"), "abcdefghijklmnopqrstuvwxyz"))
-		if code < 100 || code > 599 {
-			return fmt.Errorf("%.40q is no status; say what it means under log.statuses in the scenario", word)
-		}
-		r.status = int64(code)
-	}
-	return nil
-}
-
-// endingOf gives how a turn ended, from the status of its last row.
-func (r *row) endingOf() results.Ending {
-	switch results.Fate(r.fate) {
-	case results.Left, results.Stalled:
-		return results.TimedOut
-	case results.Cancelled:
-		return results.HungUp
-	case results.Cut:
-		return results.Torn
-	}
-	if r.fate != "" || r.status >= http.StatusBadRequest {
-		return results.Failed
-	}
-	return results.Answered
-}
-
 func instant(nanoseconds int64) time.Time { return time.Unix(0, nanoseconds).UTC() }
 
 func rawJSON(text string) json.RawMessage {
@@ -152,21 +102,4 @@ func (r *row) fill(c *results.Call, label func(*results.Call)) {
 		label(c)
 	}
 	c.Identity = cmp.Or(r.identity, c.Identity)
-}
-
-const noEffect = "none" // results.NoEffect, where a log states it
-
-// effectOf gives what a labelled call did, as far as its own row can tell.
-func (r *row) effectOf(c *results.Call) results.Effect {
-	switch {
-	case c.Role != results.Write && c.Role != results.Escalation, r.effect == noEffect:
-		return results.NoEffect
-	case r.effect != "":
-		return results.Effect(r.effect)
-	case c.Status >= 400 && c.Status < 500 && c.Status != http.StatusRequestTimeout:
-		return results.NoEffect
-	case c.Answered(), c.ResultID != "" && c.Status < 400:
-		return results.Created
-	}
-	return results.Unknown
 }

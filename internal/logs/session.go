@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/badday/badday/results"
 )
@@ -43,6 +42,7 @@ func session(id string, rows []*row, label func(*results.Call)) *results.Session
 		}
 		return cmp.Or(cmp.Compare(a.stage(), b.stage()), cmp.Compare(a.at, b.at))
 	})
+	rows = withoutCopies(rows)
 	calls, t := 0, turns{first: -1}
 	for _, r := range rows {
 		if r.tool != "" {
@@ -84,106 +84,26 @@ func (r *row) stage() int {
 	return 1
 }
 
-// turns divides a session's rows, given in order, into turns.
-type turns struct {
-	list     []results.Turn
-	named    map[string]int // by the log's own name for the turn
-	prompted bool           // the session has prompts; without them, answers divide it
-	first    int64          // the time of the first row that no turn covers, or -1
-}
-
-// add gives the index of the row's turn.
-func (t *turns) add(r *row) int {
-	i, opens := t.find(r)
-	if t.first < 0 {
-		t.first = r.time
+// withoutCopies drops the rows that one file repeats from another, as exports
+// that overlap do. Equal rows in one file are all kept.
+func withoutCopies(rows []*row) []*row {
+	file := func(r *row) int64 { return r.at >> lineBits }
+	if !slices.ContainsFunc(rows, func(r *row) bool { return file(r) != file(rows[0]) }) {
+		return rows
 	}
-	if opens {
-		start := t.first
-		if r.is(asks) {
-			start = r.time
+	inFile, kept := map[row]int{}, map[row]int{}
+	return slices.DeleteFunc(rows, func(r *row) bool {
+		here, anywhere := *r, *r
+		here.at, anywhere.at = file(r), 0
+		if inFile[here]++; inFile[here] > kept[anywhere] {
+			kept[anywhere]++
+			return false
 		}
-		t.list = append(t.list, results.Turn{Index: i, Start: instant(start)})
-	}
-	if i == len(t.list) {
-		return i
-	}
-	t.first = -1
-	turn := &t.list[i]
-	turn.Prompt = cmp.Or(turn.Prompt, r.prompt)
-	if r.is(ends) {
-		turn.Took = max(turn.Took, time.Duration(r.time+r.took-turn.Start.UnixNano()))
-		turn.Answer, turn.Ending = cmp.Or(r.answer, turn.Answer), results.Ending(r.ending)
-		turn.Escalated = turn.Escalated || r.is(escalated)
-		if r.tool == "" {
-			turn.Error = r.err
+		// With whole seconds and no duration, two replicas may log two writes alike.
+		if r.tool != "" && r.time%1e9 == 0 && r.took == 0 && r.resultID == "" && r.result == "" {
+			r.effect = cmp.Or(r.effect, string(results.Unknown))
+			return false
 		}
-	}
-	return i
-}
-
-func (t *turns) find(r *row) (index int, opens bool) {
-	n := len(t.list)
-	if r.turn != "" {
-		if i, ok := t.named[r.turn]; ok {
-			return i, false
-		}
-		if t.named == nil {
-			t.named = map[string]int{}
-		}
-		t.named[r.turn] = n
-		return n, true
-	}
-	if n == 0 {
-		return 0, r.is(asks | ends)
-	}
-	last := &t.list[n-1]
-	switch {
-	case r.is(asks):
-		// The same prompt is the same turn if it is sent again before an answer,
-		// or merely repeated on each call's row.
-		if r.prompt != last.Prompt || last.Ending == results.Answered && r.tool == "" {
-			return n, true
-		}
-	case !t.prompted && r.is(ends):
-		if r.answer != last.Answer || r.tool == "" {
-			return n, true
-		}
-	case !t.prompted:
-		return n, false
-	case r.is(ends) && n > 1 && t.list[n-2].Ending == results.Unseen && last.Start.UnixNano() == r.time:
-		return n - 2, false // a coarse clock put this answer and the next prompt at one moment
-	}
-	return n - 1, false
-}
-
-// writes tells which of a session's successful writes only gave back an earlier one.
-type writes struct {
-	first *results.Call // most sessions have one, and need no map
-	seen  map[[3]string]*results.Call
-}
-
-func (w *writes) settle(c *results.Call) {
-	if w.first == nil {
-		w.first = c
-		return
-	}
-	if w.seen == nil {
-		w.seen = map[[3]string]*results.Call{}
-		w.settle(w.first)
-	}
-	byID, byKey := [3]string{c.Tool, c.ResultID, ""}, [3]string{c.Tool, "", c.Key}
-	// Only two different ids prove that a tool ignored a key.
-	if earlier := w.seen[byKey]; earlier != nil && (earlier.ResultID == "" || c.ResultID == "") {
-		c.Effect = results.Replayed
-		earlier.ResultID = cmp.Or(earlier.ResultID, c.ResultID)
-	} else if w.seen[byID] != nil {
-		c.Effect = results.Replayed
-	}
-	if c.ResultID != "" {
-		w.seen[byID] = c
-	}
-	if c.Key != "" && w.seen[byKey] == nil {
-		w.seen[byKey] = c
-	}
+		return true
+	})
 }

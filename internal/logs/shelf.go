@@ -3,6 +3,7 @@ package logs
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -11,6 +12,8 @@ import (
 	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/badday/badday/internal/limits"
 )
 
 const (
@@ -33,6 +36,7 @@ type bin struct {
 	sync.Mutex
 	tail    []byte
 	extents []extent
+	spilled int64
 	first   map[uint64]int64 // each key's earliest time, by its hash
 }
 
@@ -54,7 +58,9 @@ func (s *shelf) put(key string, time int64, record []byte) error {
 	case size > binBytes/16 && cap(b.tail) < binBytes: // this is no small log, so grow once
 		b.tail = slices.Grow(b.tail, binBytes-len(b.tail))
 	case size > binBytes:
-		if err := s.spill(b); err != nil {
+		if err := s.spill(b); errors.Is(err, errCrowded) {
+			return refuse("session or trace %.80q holds over %d MiB, the limit; is log.columns.session the right column?", key, limits.SessionBytes>>20)
+		} else if err != nil {
 			return refuse("cannot sort the log in a temporary file: %w; set TMPDIR to a folder with room for it", err)
 		}
 	}
@@ -62,9 +68,15 @@ func (s *shelf) put(key string, time int64, record []byte) error {
 	return nil
 }
 
+var errCrowded = errors.New("a bin is too full")
+
 func (s *shelf) spill(b *bin) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// A bin is read back whole. Only one key makes it so much fuller than the rest.
+	if b.spilled += int64(len(b.tail)); b.spilled > max(limits.SessionBytes, 4*s.size/binCount) {
+		return errCrowded
+	}
 	if s.file == nil {
 		if s.file, err = os.CreateTemp("", "badday-log-"); err != nil {
 			return err

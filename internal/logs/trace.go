@@ -169,8 +169,20 @@ func traceRows(spans []Span) (rows []row, g gaps) {
 // turnRows divides a session's spans in one trace into turns: a caller that
 // sends one traceparent with every message puts them all in one.
 func turnRows(nodes []*node, session string, about *Span) (rows []row) {
-	if !slices.ContainsFunc(nodes, func(n *node) bool { return n.isCall() || n.Kind == agentSpan }) {
+	if !slices.ContainsFunc(nodes, func(n *node) bool {
+		return n.isCall() || n.Kind == agentSpan || n.up == nil && n.Error != "" && cmp.Or(n.Session, n.Prompt, about.Session) != "" // it failed before any call
+	}) {
 		return nil // a health check, say
+	}
+	if n := nodes[0]; n.Kind == toolSpan && n.Parent == "" && !slices.ContainsFunc(nodes, func(other *node) bool { return other.up == nil && other != n || other.Kind == agentSpan }) {
+		// The tool lost its caller's context, so its trace is no turn, and no session unless it names one.
+		rows = callRows(nodes)
+		for i := range rows {
+			if rows[i].version = n.Version; session != n.TraceID {
+				rows[i].session = session
+			}
+		}
+		return rows
 	}
 	var entries []*node // tops with an agent or a model below
 	tops := map[*node]*node{}
@@ -247,7 +259,7 @@ func talkRows(nodes []*node, about *Span) []row {
 		}
 		handedOver = handedOver || n.Escalated
 	}
-	prompt := row{time: nodes[0].Start, flags: asks, prompt: about.Prompt}
+	prompt := row{time: nodes[0].Start, flags: asks | traced, prompt: about.Prompt}
 	if asked != nil {
 		prompt.prompt = cmp.Or(prompt.prompt, asked.Prompt)
 	}

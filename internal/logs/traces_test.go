@@ -85,6 +85,7 @@ func TestACallIsCountedOnce(t *testing.T) {
 		"retries of the HTTP client":                {[]Span{span("a", "r", ticket, 1, 9), span("b", "a", "request", 2, 3, fails("ReadTimeout")), span("c", "a", "request", 4, 5)}, []string{maybe, made}},
 		"two requests that both succeed":            {[]Span{span("a", "r", ticket, 1, 9), span("b", "a", "request", 2, 3), span("c", "a", "request", 4, 5)}, []string{made}},
 		"one call id side by side":                  {[]Span{span("a", "r", ticket, 1, 4, callID("x")), span("b", "r", ticket, 2, 3, callID("x"))}, []string{made}},
+		"a retry while the first runs on":           {[]Span{span("a", "r", ticket, 1, 4, callID("x"), gives(`{"id":"T-1"}`)), span("b", "r", ticket, 2, 5, callID("x"), gives(`{"id":"T-2"}`))}, []string{made, made}},
 		"one call id twice over":                    {[]Span{span("a", "r", ticket, 1, 2, callID("x")), span("b", "r", ticket, 3, 4, callID("x"))}, []string{made, made}},
 		"an agent that calls itself":                {[]Span{span("a", "r", "ask", 1, 9), span("b", "a", "agent", 2, 8), span("c", "b", "ask", 3, 4)}, []string{"ask", "ask"}},
 		"an error handed to the model":              {[]Span{span("a", "r", ticket, 1, 2, gives(`"Error: request timed out"`))}, []string{maybe}},
@@ -100,7 +101,7 @@ func TestACallIsCountedOnce(t *testing.T) {
 }
 
 func TestTracesBecomeSessionsAndTurns(t *testing.T) {
-	other := func(s *Span) { s.TraceID = "u" }
+	other, says := func(s *Span) { s.TraceID = "u" }, func(s *Span) { s.Prompt = "p" }
 	for name, c := range map[string]struct {
 		spans []Span
 		want  [][]results.Ending
@@ -111,8 +112,14 @@ func TestTracesBecomeSessionsAndTurns(t *testing.T) {
 			[][]results.Ending{{results.Answered, results.Answered}}},
 		"a batch of conversations": {[]Span{span("r", "", "", 0, 9), span("a", "r", "agent", 1, 5, inSession("c")), span("b", "r", "agent", 2, 6, inSession("d"))},
 			[][]results.Ending{{results.Answered}, {results.Answered}}},
-		"a lost root":    {[]Span{span("a", "r", "step", 0, 2), span("b", "a", "x", 1, 2), span("c", "r", "x", 3, 4)}, [][]results.Ending{{results.Unseen}}},
-		"a health check": {[]Span{span("r", "", "", 0, 1)}, nil},
+		"a message sent again before its answer": {[]Span{span("r", "", "agent", 0, 9, inSession("c"), says, fails("timeout")), span("r", "", "agent", 2, 3, inSession("c"), says, other)},
+			[][]results.Ending{{results.Answered}}},
+		"the same message after its answer": {[]Span{span("r", "", "agent", 0, 1, inSession("c"), says), span("r", "", "agent", 2, 3, inSession("c"), says, other)},
+			[][]results.Ending{{results.Answered, results.Answered}}},
+		"a tool in a trace of its own": {[]Span{span("r", "", "agent", 0, 9, inSession("c")), span("a", "", "x", 2, 3, inSession("c"), other)}, [][]results.Ending{{results.Answered}}},
+		"a failure before any call":    {[]Span{span("r", "", "step", 0, 1, says, fails("boom"))}, [][]results.Ending{{results.Failed}}},
+		"a lost root":                  {[]Span{span("a", "r", "step", 0, 2), span("b", "a", "x", 1, 2), span("c", "r", "x", 3, 4)}, [][]results.Ending{{results.Unseen}}},
+		"a health check":               {[]Span{span("r", "", "", 0, 1)}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			require.Equal(t, c.want, each(Sessions(c.spans, Options{}), func(s *results.Session) []results.Ending {
@@ -120,4 +127,10 @@ func TestTracesBecomeSessionsAndTurns(t *testing.T) {
 			}))
 		})
 	}
+}
+
+func TestAToolSpanAloneIsUnattributed(t *testing.T) {
+	_, facts, err := try(t, `{"name":"execute_tool create_ticket","trace_id":"a","span_id":"b","start_time":1773478800,"end_time":1773478801,"status":{"code":2.0}}`, Mapping{})
+	require.NoError(t, err)
+	require.Equal(t, []int{1, 500}, []int{facts.Strays.Writes, facts.Strays.Examples[0].Status})
 }

@@ -83,7 +83,7 @@ func (l *line) appendJSON(to []byte) []byte {
 func lines(s *results.Session) (all []line) {
 	add := func(at time.Time, turn int, text [written]string) {
 		text[fTime], text[fSession], text[fVersion] = at.UTC().Format(time.RFC3339Nano), s.ID, s.Version
-		if len(s.Turns) > 1 {
+		if len(s.Turns) > 1 || len(s.Turns) == 1 && len(s.Turns[0].Faults) > 0 {
 			text[fTurn] = strconv.Itoa(turn + 1)
 		}
 		all = append(all, line{at, text})
@@ -91,6 +91,11 @@ func lines(s *results.Session) (all []line) {
 	for i, t := range s.Turns {
 		if t.Prompt != "" {
 			add(t.Start, i, [written]string{fPrompt: t.Prompt})
+			for _, fault := range t.Faults {
+				if fault.Kind == Resend {
+					add(t.Start.Add(fault.For), i, [written]string{fPrompt: t.Prompt})
+				}
+			}
 		}
 	}
 	for i := range s.Calls {

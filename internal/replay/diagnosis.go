@@ -6,10 +6,12 @@ import (
 	"maps"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 )
@@ -26,6 +28,7 @@ type Diagnosis struct {
 	tools        map[string]*tally
 	starts, ends []int64
 	looping      int
+	writes       bool           // some call is known to be one
 	repeats      map[uint64]int // of one session's calls; reused
 }
 
@@ -89,7 +92,13 @@ func (d *Diagnosis) Add(s *results.Session) {
 		if !c.ToTool() {
 			continue
 		}
-		tool := tallyOf(d.tools, c.Tool)
+		tool := d.tools[c.Tool]
+		if tool == nil && len(d.tools) < limits.Tools {
+			tool = tallyOf(d.tools, strings.Clone(c.Tool))
+		} else if tool == nil {
+			tool = tallyOf(d.tools, "(others)")
+		}
+		d.writes = d.writes || c.Role == results.Write
 		tool.add(c)
 		tallyOf(d.hours, hourOf(c.Start.UnixNano())).add(c)
 		if c.Args != nil && len(s.Calls) >= loopCalls {
@@ -105,8 +114,8 @@ func (d *Diagnosis) Add(s *results.Session) {
 	}
 }
 
-// Peak gives the most sessions that ran at once.
-func (d *Diagnosis) Peak() (peak int) {
+// peak gives the most sessions that ran at once.
+func (d *Diagnosis) peak() (peak int) {
 	slices.Sort(d.starts)
 	slices.Sort(d.ends)
 	ended := 0
@@ -131,13 +140,15 @@ func (d *Diagnosis) Sections(sum *results.Summary) []report.Section {
 	if len(d.tools) == 0 {
 		return nil
 	}
-	peak := d.Peak()
-	return []report.Section{d.overview(sum, peak), d.byTool(), d.byHour()}
+	return []report.Section{d.overview(sum, d.peak()), d.byTool(), d.byHour()}
 }
 
 func (d *Diagnosis) overview(sum *results.Summary, peak int) report.Section {
 	t := &sum.Totals
 	rows := [][]string{{"Measure", "On the day"}, {"Duplicates", fmt.Sprintf("%d proven, %d possible", t.Duplicates, t.Possible)}}
+	if !d.writes {
+		rows[1][1] = "unknown: no call is known to be a write"
+	}
 	causes := sum.Check("duplicates").Causes
 	for _, cause := range slices.SortedFunc(maps.Keys(causes), func(a, b string) int { return cmp.Or(causes[b]-causes[a], cmp.Compare(a, b)) }) {
 		rows = append(rows, []string{"", fmt.Sprintf("%d: %s", causes[cause], cause)})

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/badday/badday/inject"
+	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/internal/model"
 	"github.com/badday/badday/mocktools"
 	"github.com/badday/badday/results"
@@ -19,13 +20,18 @@ import (
 	"github.com/badday/badday/setting"
 )
 
-const fittedSessions = 100 // so that a share in whole percent is a whole number of sessions
+const (
+	fittedSessions = 100 // so that a share in whole percent is a whole number of sessions
+	mostSteps      = 4   // so that the job fits the default budget of calls
+)
 
 // A Fit is a day reduced to numbers and the names of its tools. The zero value is empty.
 type Fit struct {
 	diagnosis Diagnosis
 	sessions  int
+	declared  bool // the scenario's tools were taken from the day
 	tools     map[string]*habits
+	resends   results.Durations // for each session that sent a message again, after how long
 }
 
 // habits is how one tool behaved.
@@ -50,8 +56,14 @@ func (f *Fit) Add(s *results.Session) {
 		f.tools = map[string]*habits{}
 	}
 	f.diagnosis.Add(s)
+	for _, t := range s.Turns {
+		if after, ok := resentAfter(t); ok {
+			f.resends.Add(after)
+			break
+		}
+	}
 	for tool, list := range takes(s) {
-		if tool == results.Model || list[0].Role == results.Escalation {
+		if tool == results.Model || list[0].Role == results.Escalation || f.tools[tool] == nil && len(f.tools) >= limits.Tools {
 			continue
 		}
 		if f.tools[tool] == nil {
@@ -82,33 +94,49 @@ func (f *Fit) busiest() []string {
 	})
 }
 
-// Declare gives a scenario of the built-in tools the day's own in their place,
-// if it had any, and a job that uses them. The notes say what was guessed.
+// Declare gives a scenario of the built-in tools the day's own in their place, if it had any.
 func (f *Fit) Declare(sc *scenarios.Scenario) (notes []string) {
-	const mostSteps = 4 // so that the job fits the default budget of calls
 	builtIn, _ := mocktools.New(nil, mocktools.Options{})
 	names := slices.DeleteFunc(f.busiest(), func(name string) bool { return mocktools.Validate(map[string]mocktools.Spec{name: {}}) != nil })
 	if !slices.ContainsFunc(names, func(name string) bool { return builtIn.Find(name) == nil }) {
 		return nil
 	}
-	writeVerb := regexp.MustCompile(`(?i)(^|[_.-])(create|send|post|add|insert|update|delete|write|submit|file|book|pay|charge|refund|cancel|issue|place)`)
-	var reads, writes []model.Step
-	sc.Tools, sc.Goal = map[string]mocktools.Spec{}, nil
+	slices.SortStableFunc(names, func(a, b string) int { return min(len(f.tools[b].bursts), 1) - min(len(f.tools[a].bursts), 1) }) // those that failed first
+	sc.Tools, f.declared = map[string]mocktools.Spec{}, true
 	for _, name := range names[:min(len(names), mostSteps)] {
-		role := results.Read
+		role := cmp.Or(results.GuessRole(name), results.Read)
 		if known := builtIn.Find(name); known != nil {
 			role = known.Role
-		} else if f.tools[name].keyed || writeVerb.MatchString(name) {
+		} else if f.tools[name].keyed {
 			role = results.Write
 		}
-		if sc.Tools[name] = (mocktools.Spec{Role: role}); role == results.Read {
+		sc.Tools[name] = mocktools.Spec{Role: role}
+	}
+	return []string{"each tool's role is a guess from its name and its keys; check it, and add each write's route and identity"}
+}
+
+// setJob replaces the default job of filing a ticket, if the day never did it, with one that uses the day's tools.
+func (f *Fit) setJob(sc *scenarios.Scenario, roles map[string]results.Role) (notes []string) {
+	if inherited := sc.Goal != nil && sc.ForLog().Goal == nil; !f.declared && (!inherited || f.tools[sc.Goal.Tool] != nil) {
+		return nil
+	}
+	var reads, writes []model.Step
+	for _, name := range f.busiest() {
+		switch roles[name] {
+		case results.Read:
 			reads = append(reads, model.Step{Tool: name})
-		} else {
-			writes, sc.Goal = append(writes, model.Step{Tool: name, Creates: true}), &results.Goal{Tool: name}
+		case results.Write:
+			writes = append(writes, model.Step{Tool: name, Creates: true})
 		}
 	}
-	sc.Model.Steps, sc.Prompts = append(reads, writes...), []scenarios.Prompt{{Text: "Handle the request for {{service}}."}}
-	return []string{"each tool's role is a guess from its name and its keys; check it, add each write's identity, and write a real prompt"}
+	if sc.Goal = nil; writes != nil {
+		sc.Goal, writes = &results.Goal{Tool: writes[0].Tool}, writes[:min(len(writes), mostSteps)]
+	}
+	if sc.Model.Steps == nil {
+		sc.Model.Steps = append(reads[:min(len(reads), mostSteps-len(writes))], writes...)
+	}
+	sc.Prompts = []scenarios.Prompt{{Text: "Handle the request for {{service}}."}}
+	return []string{"its prompt stands in for your users'; write one that your agent acts on"}
 }
 
 // Apply gives a scenario the day's load, and the day's faults on the tools that it serves.
@@ -117,6 +145,7 @@ func (f *Fit) Apply(sc *scenarios.Scenario) (notes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	notes = f.setJob(sc, scenarios.Roles(served))
 	var others []string
 	sc.Faults = nil
 	for _, tool := range f.busiest() {
@@ -125,6 +154,9 @@ func (f *Fit) Apply(sc *scenarios.Scenario) (notes []string, err error) {
 		} else {
 			sc.Faults = append(sc.Faults, f.tools[tool].faults(tool)...)
 		}
+	}
+	if n := f.resends.Len(); n > 0 {
+		sc.Faults = append(sc.Faults, inject.Rule{Kind: logs.Resend, Sessions: fittedShare(n, f.sessions), For: inject.Exactly(time.Duration(rounded(f.resends.Percentile(50))))})
 	}
 	if others != nil {
 		notes = append(notes, fmt.Sprintf("these tools of the log got no faults, since the scenario does not declare them: %.300s", strings.Join(others, ", ")))
@@ -137,7 +169,7 @@ func (f *Fit) Apply(sc *scenarios.Scenario) (notes []string, err error) {
 		notes = append(notes, "its last fault is not from the log; it gives the escalation check something to judge")
 	}
 	// At least a quarter run at once, so that the run ends soon.
-	sc.Load = scenarios.Traffic{Concurrency: min(max(f.diagnosis.Peak(), fittedSessions/4), fittedSessions), Sessions: fittedSessions}
+	sc.Load = scenarios.Traffic{Concurrency: min(max(f.diagnosis.peak(), fittedSessions/4), fittedSessions), Sessions: fittedSessions}
 	return notes, nil
 }
 
@@ -157,14 +189,18 @@ func (h *habits) faults(tool string) (rules []inject.Rule) {
 		return cmp.Or(cmp.Compare(a.kind, b.kind), a.status-b.status, cmp.Compare(a.phase, b.phase))
 	}) {
 		bursts := slices.Sorted(slices.Values(h.bursts[t]))
-		share := setting.Share(max(math.Round(float64(len(bursts)*fittedSessions)/float64(h.sessions)), 1) / fittedSessions)
-		rule := inject.Rule{Kind: t.kind, Tools: []string{tool}, Status: t.status, Sessions: &share, Nth: inject.Ordinals{From: 1, To: bursts[len(bursts)/2]}}
+		rule := inject.Rule{Kind: t.kind, Tools: []string{tool}, Status: t.status, Sessions: fittedShare(len(bursts), h.sessions), Nth: inject.Ordinals{From: 1, To: bursts[len(bursts)/2]}}
 		if (t.kind == "error") != (t.phase == inject.Before) { // not the kind's default
 			rule.Phase = t.phase
 		}
 		rules = append(rules, rule)
 	}
 	return rules
+}
+
+// fittedShare gives a whole percent, and at least one.
+func fittedShare(part, whole int) *setting.Share {
+	return new(setting.Share(max(math.Round(float64(part*fittedSessions)/float64(whole)), 1) / fittedSessions))
 }
 
 // rounded keeps two digits.

@@ -43,6 +43,21 @@ func takes(s *results.Session) map[string][]take {
 
 func startsAt(t take, at time.Time) int { return t.Start.Compare(at) }
 
+// presumed reports whether a write is replayed as committed though the log does
+// not say so. A 503 refuses the work; any other error may have come after it.
+func (t take) presumed() bool {
+	return t.Effect == results.Unknown && (t.Fate != results.Delivered || t.Status >= http.StatusBadRequest && t.Status != http.StatusServiceUnavailable)
+}
+
+func (t take) spoilt() bool {
+	return t.Problem == "" && (t.Fate != results.Delivered || t.Status >= http.StatusBadRequest || t.Partial)
+}
+
+// unconfirmed reports whether a write did or may have happened without the agent's knowing.
+func (t take) unconfirmed() bool {
+	return t.Role == results.Write && t.Effect != results.NoEffect && t.spoilt()
+}
+
 // faults gives the rules that make a tool behave as it did in this call.
 func (t take) faults() (rules []inject.Rule) {
 	// A write is done before its fault strikes, unless the record says that it was not.
@@ -68,7 +83,7 @@ func (t take) faults() (rules []inject.Rule) {
 		add(inject.Rule{Kind: "stall", Phase: done})
 	}
 	if t.Status >= http.StatusBadRequest {
-		if done = inject.Before; t.Effect == results.Created || t.Effect == results.Replayed {
+		if done = inject.Before; t.Effect == results.Created || t.Effect == results.Replayed || t.presumed() {
 			done = inject.After
 		}
 		add(inject.Rule{Kind: "error", Phase: done, Status: t.Status, RetryAfter: setting.Duration(t.RetryAfter)})
@@ -92,7 +107,7 @@ type record struct {
 
 	mu      sync.Mutex
 	outcome Outcome
-	called  map[string]bool
+	called  map[string]bool // true if a call met an unconfirmed write
 }
 
 func newRecord(day []*results.Session, roles map[string]results.Role, seed int64, mockModel bool) *record {
@@ -139,12 +154,12 @@ func (r *record) wrap(s *results.Session) func(exchange.Tool) exchange.Tool {
 			} else if len(r.byTool[req.Tool]) > 0 {
 				t, count = r.draw(req, end), &r.outcome.Drawn
 			}
+			r.mu.Lock()
 			if req.Tool != results.Model {
-				r.mu.Lock()
 				*count++
-				r.called[req.Tool] = true
-				r.mu.Unlock()
 			}
+			r.called[req.Tool] = r.called[req.Tool] || t.Call != nil && t.unconfirmed()
+			r.mu.Unlock()
 			if t.Call == nil || req.Tool == results.Model && !r.mockModel {
 				return tool(ctx, req)
 			}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/badday/badday/harness"
 	"github.com/badday/badday/inject"
+	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
@@ -50,6 +51,17 @@ func (d Day) Source(each func(*results.Session)) (*results.Facts, error) {
 	return d.Facts, nil
 }
 
+// takes gives every recorded call.
+func (d Day) takes(yield func(take) bool) {
+	for _, s := range d.Sessions {
+		for i := range s.Calls {
+			if !s.Calls[i].Copy && !yield(take{Call: &s.Calls[i]}) {
+				return
+			}
+		}
+	}
+}
+
 // Run replays a day against the scenario's agent, and saves the report. The
 // scenario gives the tools and the checks; the record takes the place of its
 // prompts, load and faults.
@@ -83,7 +95,9 @@ func Run(ctx context.Context, day Day, given *scenarios.Scenario, o Options) (*r
 	}
 	o.schedule(stage.Done(), day.Sessions, func(n int, due time.Time) {
 		s := day.Sessions[n]
-		stage.Play(ctx, harness.Script{N: n + 1, Due: due, Prompt: promptOf(s), Wrap: record.wrap(s)})
+		script := scriptOf(s)
+		script.N, script.Due, script.Wrap = n+1, due, record.wrap(s)
+		stage.Play(ctx, script)
 	})
 	for _, doubt := range record.doubts(day) {
 		stage.Doubt(doubt)
@@ -96,17 +110,28 @@ func Run(ctx context.Context, day Day, given *scenarios.Scenario, o Options) (*r
 	return r, r.Save()
 }
 
-// promptOf gives what the session's user said, or nil if the log does not
-// tell. The marker lets the mock model attribute an agent that forwards no header.
-func promptOf(s *results.Session) *scenarios.Prompt {
+// scriptOf gives what the session's user said and sent again, if the log tells.
+// The marker lets the mock model attribute an agent that forwards no header.
+func scriptOf(s *results.Session) (script harness.Script) {
 	var p scenarios.Prompt
 	for _, t := range s.Turns {
-		if strings.TrimSpace(t.Prompt) != "" {
-			p.Turns, p.Goal = append(p.Turns, t.Prompt+" (ref {{service}})"), t.Goal
+		if strings.TrimSpace(t.Prompt) == "" {
+			continue
+		}
+		p.Turns, p.Goal, script.Prompt = append(p.Turns, t.Prompt+" (ref {{service}})"), t.Goal, &p
+		if after, ok := resentAfter(t); ok {
+			script.Faults = append(script.Faults, inject.Rule{Kind: logs.Resend, Nth: inject.Ordinals{From: len(p.Turns), To: len(p.Turns)}, For: inject.Exactly(after)})
 		}
 	}
-	if p.Turns == nil {
-		return nil
+	return script
+}
+
+// resentAfter gives how long the user waited before sending the message again, if they did.
+func resentAfter(t results.Turn) (time.Duration, bool) {
+	for _, fault := range t.Faults {
+		if fault.Kind == logs.Resend {
+			return min(fault.For, t.Took), true
+		}
 	}
-	return &p
+	return 0, false
 }

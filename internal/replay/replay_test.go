@@ -165,9 +165,13 @@ func TestAReplayCannotPassOnWhatItNeverMet(t *testing.T) {
 		log      string
 		requests []string
 	}{
-		"never called create_ticket":      {recorded, []string{read}},
-		"standard input:8 cannot be read": {recorded + "soon,a,,x,,,,,\n", []string{read, "POST /tickets"}},
-		"":                                {recorded, []string{read, "POST /tickets"}},
+		"never called create_ticket":                           {recorded, []string{read}},
+		"never called llm":                                     {recorded + "2026-03-14T09:00:01Z,a,,llm,,1,429,,\n", []string{read, "POST /tickets"}},
+		"no session came as far as the calls to create_ticket": {recorded + "2026-03-14T09:00:01Z,a,,create_ticket,,1,ok,,\n", []string{read, "POST /tickets"}},
+		"1 of the log's writes belong to no session":           {recorded + "2026-03-14T09:00:01Z,,,create_ticket,,1,ok,,\n", []string{read, "POST /tickets"}},
+		"called create_ticket, which failed or wrote":          {strings.Replace(recorded, "timeout", "ok", 1), []string{read}},
+		"standard input:8 cannot be read":                      {recorded + "soon,a,,x,,,,,\n", []string{read, "POST /tickets"}},
+		"":                                                     {recorded, []string{read, "POST /tickets"}},
 	} {
 		r := replayed(t, dayOf(t, c.log), caller(new([]string), c.requests...), Options{})
 		again, err := harness.Judge(results.Open(r.Dir), scenario(t, "").ForLog(), nil)
@@ -176,6 +180,27 @@ func TestAReplayCannotPassOnWhatItNeverMet(t *testing.T) {
 			require.Equal(t, want == "", sum.Verdict == results.Pass, want)
 			require.Contains(t, sum.Check("evidence").Detail, want)
 		}
+	}
+}
+
+func TestWhatCausedTheDaysDuplicatesComesBack(t *testing.T) {
+	const ask, write, answer = `"prompt":"p"`, `"tool":"create_ticket","args":{"service":"x"},"status":`, `"answer":"a"`
+	for name, c := range map[string]struct {
+		rows       []string
+		duplicates int
+	}{
+		"a gateway's timeout":     {[]string{ask, write + "504", write + "201", answer}, 1},
+		"an error that timed out": {[]string{ask, write + `"error","error":"Read timed out"`, write + "201", answer}, 1},
+		"a message sent again":    {[]string{ask, write + "201", ask, write + "201", answer}, 1},
+		"a refusal":               {[]string{ask, write + "503", write + "201", answer}, 0},
+	} {
+		var log string
+		for i, row := range c.rows {
+			log += fmt.Sprintf(`{"time":%d,"session":"a",%s}`+"\n", 1773478800+i, row)
+		}
+		require.Equal(t, c.duplicates, replayed(t, dayOf(t, log), bundled(agents.Careless), Options{}).Summary.Totals.Duplicates, name)
+		sc, _ := fitted(t, dayOf(t, log))
+		require.Equal(t, 97*c.duplicates, min(live(t, sc, bundled(agents.Careless)).Summary.Totals.Duplicates, 97), name)
 	}
 }
 
@@ -241,8 +266,8 @@ func TestAFittedScenarioBringsTheIncidentBack(t *testing.T) {
 }
 
 func TestFitDeclaresOwnTools(t *testing.T) {
-	sc, _ := fitted(t, dayOf(t, strings.NewReplacer("query_metrics", "find_order", "create_ticket", "refund_order").Replace(recorded)))
-	require.Equal(t, []results.Role{results.Read, results.Write}, []results.Role{sc.Tools["find_order"].Role, sc.Tools["refund_order"].Role})
+	sc, _ := fitted(t, dayOf(t, strings.NewReplacer("query_metrics", "find_refund", "create_ticket", "refund_order").Replace(recorded)))
+	require.Equal(t, []results.Role{results.Read, results.Write}, []results.Role{sc.Tools["find_refund"].Role, sc.Tools["refund_order"].Role})
 	require.Equal(t, "refund_order", sc.Goal.Tool)
 	require.Len(t, sc.Faults, 5)
 }

@@ -43,12 +43,21 @@ func (r *record) conclude(to *report.Report, day Day, before *results.Summary) {
 func (r *record) notes(day Day) (notes []string) {
 	promptless := 0
 	for _, s := range day.Sessions {
-		if promptOf(s) == nil {
+		if scriptOf(s).Prompt == nil {
 			promptless++
 		}
 	}
 	if promptless > 0 {
 		notes = append(notes, fmt.Sprintf("The log has no prompt for %d of %d sessions, so they were sent the scenario's.", promptless, len(day.Sessions)))
+	}
+	presumed := 0
+	for t := range day.takes {
+		if t.Role == results.Write && t.presumed() {
+			presumed++
+		}
+	}
+	if presumed > 0 {
+		notes = append(notes, fmt.Sprintf("The log does not show what became of %d of its writes. The replay takes the worse case: committed, though the agent was not told.", presumed))
 	}
 	if r.mockModel && r.byTool[results.Model] == nil {
 		notes = append(notes, "The log has no calls to the model, so the mock answered at once, and the replayed times leave the model out.")
@@ -64,21 +73,31 @@ func (r *record) notes(day Day) (notes []string) {
 func (r *record) doubts(day Day) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	missed := map[string]bool{}
-	for _, s := range day.Sessions {
-		for _, c := range s.Calls {
-			spoilt := c.Fate != results.Delivered || c.Status >= 400 || c.Partial
-			if spoilt && c.ToTool() && c.Problem == "" && c.Role != results.Escalation && !r.called[c.Tool] {
-				missed[c.Tool] = true
-			}
+	uncalled, unmet := map[string]bool{}, map[string]bool{}
+	for t := range day.takes {
+		met, called := r.called[t.Tool]
+		switch {
+		case t.Role == results.Escalation, t.Tool == results.Model && !r.mockModel:
+		case !called && (t.spoilt() || t.Role == results.Write):
+			uncalled[t.Tool] = true
+		case !met && t.unconfirmed():
+			unmet[t.Tool] = true
 		}
 	}
+	names := func(tools map[string]bool) string { return strings.Join(slices.Sorted(maps.Keys(tools)), ", ") }
 	const fix = "; declare each tool under the name that the log gives it, and point the agent at it (badday doctor)"
 	doubts := slices.Clone(day.Facts.Doubts)
-	if len(missed) > 0 {
-		doubts = append(doubts, fmt.Sprintf("the agent never called %.300s, which failed on the day"+fix, strings.Join(slices.Sorted(maps.Keys(missed)), ", ")))
+	if len(uncalled) > 0 {
+		doubts = append(doubts, fmt.Sprintf("the agent never called %.300s, which failed or wrote on the day"+fix, names(uncalled)))
 	} else if r.outcome.Recorded == 0 {
 		doubts = append(doubts, "none of the agent's calls has a counterpart in the log"+fix)
+	}
+	if len(unmet) > 0 {
+		doubts = append(doubts, fmt.Sprintf("no session came as far as the calls to %.300s that went unconfirmed on the day; "+
+			"see where one stopped (badday show), or stage those faults with init --from", names(unmet)))
+	}
+	if n := day.Facts.Strays.Writes; n > 0 {
+		doubts = append(doubts, fmt.Sprintf("%d of the log's writes belong to no session, and so were not replayed; record the session with every call", n))
 	}
 	return doubts
 }
