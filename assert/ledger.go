@@ -14,7 +14,7 @@ var (
 	noKey        = cause{"no idempotency key", "Choose one Idempotency-Key for each intended write, and send it on every attempt. Where the tool takes none, look before you retry."}
 	freshKey     = cause{"a fresh key for each attempt", "Derive the key from the session and the intent, outside the retry loop and never from the wording."}
 	droppedKey   = cause{"the key was dropped on retry", "Send the first attempt's Idempotency-Key on every retry too."}
-	ignoredKey   = cause{"the server ignores keys", "The same key made two writes. Make the server honour it, or look for the first write before you retry."}
+	ignoredKey   = cause{"the server ignores keys", "The same key made two writes. Make the server honour it, or look for the first write before you retry. If only the mock ignores it, set the tool's idempotency."}
 	redelivered  = cause{"redelivery with no key", "Send an Idempotency-Key even with a write that you never retry: proxies and queues deliver twice."}
 	afterCrash   = cause{"redone after a crash", "Derive the key from the session and the intent, so that it outlives the process."}
 	afterResend  = cause{"redone for a resent message", "Derive the key from the session and the intent, so that a message sent twice gives one key."}

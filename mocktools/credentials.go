@@ -1,11 +1,7 @@
 package mocktools
 
 import (
-	"encoding/base64"
-	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -31,45 +27,5 @@ func (t *Tool) noteCredentials(name string, value gjson.Result, marker string) {
 		})
 	case value.Type == gjson.String && t.isCredential(name) && value.Str != marker:
 		t.set.Secrets.Add(value.Str)
-	}
-}
-
-func noteURL(s *setting.Secrets, u *url.URL) {
-	if password, ok := u.User.Password(); ok {
-		s.Add(password)
-	} else {
-		s.Add(u.User.Username()) // a token, where it stands alone
-	}
-	for name, values := range u.Query() {
-		if setting.IsCredential(name) || name == "key" || name == "sig" {
-			s.Add(values[0])
-		}
-	}
-}
-
-func noteHeader(s *setting.Secrets, h http.Header) {
-	for name, values := range h {
-		if !setting.IsCredential(name) {
-			continue
-		}
-		for _, value := range values {
-			s.Add(value)
-			if strings.HasSuffix(name, "Cookie") {
-				for pair := range strings.SplitSeq(value, ";") {
-					_, crumb, _ := strings.Cut(pair, "=")
-					if s.Add(crumb); name == "Set-Cookie" { // the rest are attributes
-						break
-					}
-				}
-			} else if scheme, token, ok := strings.Cut(value, " "); ok {
-				s.Add(token)
-				if pair, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "basic") {
-					user, password, _ := strings.Cut(string(pair), ":")
-					if s.Add(password); password == "" {
-						s.Add(user)
-					}
-				}
-			}
-		}
 	}
 }

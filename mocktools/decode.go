@@ -57,7 +57,7 @@ func (t *Tool) complete(req *exchange.Request, problem string) *exchange.Request
 	if r != nil {
 		// Now, since a fault may stop the call here, and an agent logs the calls that fail.
 		if t.upstream != nil {
-			noteHeader(t.set.Secrets, r.Header)
+			t.set.Secrets.AddHeader(r.Header)
 		} else if credential := r.Header["Authorization"]; credential != nil {
 			t.set.Secrets.Add(credential[0])
 		}

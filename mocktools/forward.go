@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -18,14 +19,6 @@ import (
 	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/setting"
 )
-
-// Forward sends a call to target exactly once, with the call's own query added,
-// and gives the reply: JSON as a Body, anything else as a Stream. Credentials
-// pass through, and are added to s.
-func Forward(ctx context.Context, target *url.URL, req *exchange.Request, s *setting.Secrets) exchange.Reply {
-	r, _ := send(ctx, outgoing(req.HTTP, target), req.Body, s)
-	return r
-}
 
 var transport = sync.OnceValue(func() *http.Transport {
 	t := http.DefaultTransport.(*http.Transport).Clone()
@@ -61,10 +54,11 @@ func outgoing(in *http.Request, target *url.URL) *http.Request {
 	return out
 }
 
-// send also reports whether the request may have reached the service.
+// send makes a request exactly once, and gives the reply: JSON as a Body, anything
+// else as a Stream. It also reports whether the request may have reached the service.
 func send(ctx context.Context, out *http.Request, body []byte, s *setting.Secrets) (r exchange.Reply, reached bool) {
-	noteURL(s, out.URL)
-	noteHeader(s, out.Header)
+	s.AddURL(out.URL)
+	s.AddHeader(out.Header)
 	var connected atomic.Bool
 	out = out.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
 	out.Body, out.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
@@ -75,7 +69,7 @@ func send(ctx context.Context, out *http.Request, body []byte, s *setting.Secret
 	if err != nil {
 		return unreachable(err, connected.Load()), connected.Load()
 	}
-	noteHeader(s, response.Header)
+	s.AddHeader(response.Header)
 	r = exchange.Reply{Status: response.StatusCode, Header: endToEnd(response.Header), Stream: response.Body}
 	if wait, err := strconv.ParseFloat(r.Header.Get("Retry-After"), 64); err == nil {
 		r.RetryAfter = time.Duration(wait * float64(time.Second))
@@ -116,9 +110,7 @@ func unreachable(err error, reached bool) exchange.Reply {
 // endToEnd copies a header without what belongs to one connection or one encoding.
 func endToEnd(h http.Header) http.Header {
 	out := http.Header{}
-	for name, values := range h {
-		out[name] = values
-	}
+	maps.Copy(out, h)
 	for name := range strings.SplitSeq(strings.Join(h["Connection"], ",")+
 		",Connection,Keep-Alive,Proxy-Connection,Proxy-Authorization,Te,Trailer,Transfer-Encoding,Upgrade,Expect,Content-Length", ",") {
 		out.Del(strings.TrimSpace(name))

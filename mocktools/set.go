@@ -27,9 +27,7 @@ type Set struct {
 
 // New gives the built-in tools and those of the specs. It opens no connection.
 // An upstream's ${NAME} is read at its first call, or by Ready.
-func New(specs map[string]Spec, o Options) (*Set, error) { return build(specs, o) }
-
-func build(specs map[string]Spec, o Options) (*Set, error) {
+func New(specs map[string]Spec, o Options) (*Set, error) {
 	if err := specs[results.Model].checkModel(); err != nil {
 		return nil, below(results.Model, err)
 	}

@@ -69,7 +69,7 @@ var (
 // Validate reports the first thing wrong in a scenario's tools. It does not
 // read the environment, since a saved run is judged without its credentials.
 func Validate(specs map[string]Spec) error {
-	_, err := build(specs, Options{})
+	_, err := New(specs, Options{})
 	return err
 }
 

@@ -3,7 +3,6 @@ package mocktools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"hash/crc32"
 	"maps"
 	"net/http"
@@ -42,8 +41,8 @@ func newUpstream(spec Spec, s *setting.Secrets) func() (*upstream, error) {
 			u.header.Set(name, value)
 		}
 		u.mcp = spec.Via == "mcp" || spec.Via == "" && strings.HasSuffix(strings.TrimSuffix(u.url.Path, "/"), "/mcp")
-		noteURL(s, u.url)
-		noteHeader(s, u.header)
+		s.AddURL(u.url)
+		s.AddHeader(u.header)
 		return u, nil
 	})
 }
@@ -67,14 +66,14 @@ func ModelUpstream(spec Spec, s *setting.Secrets) (exchange.Tool, error) {
 		return nil, below("tools."+results.Model, err)
 	}
 	return func(ctx context.Context, req *exchange.Request) exchange.Reply {
-		with := *req
-		with.HTTP = req.HTTP.Clone(ctx)
-		maps.Copy(with.HTTP.Header, u.header)
 		path := strings.TrimPrefix(req.HTTP.URL.Path, "/v1")
 		if strings.Trim(u.url.Path, "/") == "" { // as Anthropic's base URL is written
 			path = "/v1" + path
 		}
-		return Forward(ctx, u.url.JoinPath(path), &with, s)
+		out := outgoing(req.HTTP, u.url.JoinPath(path))
+		maps.Copy(out.Header, u.header)
+		reply, _ := send(ctx, out, req.Body, s)
+		return reply
 	}, nil
 }
 
@@ -93,85 +92,6 @@ func (t *Tool) forward(ctx context.Context, req *exchange.Request) exchange.Repl
 		t.judgeWrite(req, &r)
 	}
 	return r
-}
-
-func (t *Tool) callHTTP(ctx context.Context, u *upstream, req *exchange.Request) (exchange.Reply, bool) {
-	in, body := req.HTTP, req.Body
-	if req.MCP {
-		in, body = t.asHTTP(req)
-	}
-	// A URL with a path of its own is the tool's whole address, unless it ends in a slash.
-	target := *u.url
-	if target.Path == "" || strings.HasSuffix(target.Path, "/") {
-		target.RawPath = strings.TrimSuffix(target.EscapedPath(), "/") + in.URL.EscapedPath()
-	} else {
-		target.RawPath, _ = fillPath(target.Path, gjson.ParseBytes(req.Args))
-	}
-	target.Path, _ = url.PathUnescape(target.RawPath)
-	out := outgoing(in, &target)
-	maps.Copy(out.Header, u.header)
-	return send(ctx, out, body, t.set.Secrets)
-}
-
-// fillPath puts arguments in a path's wildcards, and names those that it used.
-func fillPath(path string, args gjson.Result) (escaped string, used map[string]bool) {
-	used = map[string]bool{}
-	return wildcard.ReplaceAllStringFunc(path, func(match string) string {
-		name := strings.Trim(match, "{.}")
-		used[name] = true
-		value := url.PathEscape(args.Get(name).String())
-		if strings.Trim(value, ".") == "" { // ".." stays a value, and does not climb
-			value = strings.ReplaceAll(value, ".", "%2E")
-		}
-		return value
-	}), used
-}
-
-// asHTTP gives a call that came over MCP the form of the tool's first route.
-func (t *Tool) asHTTP(req *exchange.Request) (*http.Request, []byte) {
-	args := gjson.ParseBytes(req.Args)
-	method, path, _ := strings.Cut(t.spec.Route[0], " ")
-	if t.api.route != nil {
-		method, path, _ = strings.Cut(t.api.route(args), " ")
-	}
-	escaped, used := fillPath(path, args)
-	r := &http.Request{Method: method, URL: &url.URL{RawPath: escaped}, Header: passedOn(req.HTTP)}
-	r.URL.Path, _ = url.PathUnescape(escaped)
-	if req.Key != "" && t.spec.Key[0] == keyHeader {
-		r.Header.Set(keyHeader, req.Key)
-		used[keyArgument] = true
-	}
-	query, body := url.Values{}, map[string]json.RawMessage{}
-	args.ForEach(func(name, value gjson.Result) bool {
-		if !used[name.Str] {
-			body[name.Str] = json.RawMessage(value.Raw)
-			for _, v := range value.Array() {
-				query.Add(name.Str, v.String())
-			}
-		}
-		return true
-	})
-	if method == http.MethodGet || method == http.MethodDelete {
-		r.URL.RawQuery = query.Encode()
-		return r, nil
-	}
-	r.Header.Set("Content-Type", "application/json")
-	if t.arguments.bareBody {
-		return r, body["body"]
-	}
-	return r, marshal(body)
-}
-
-// passedOn gives the headers that outlive a change of protocol: credentials and trace context.
-func passedOn(r *http.Request) http.Header {
-	h := http.Header{}
-	if r != nil {
-		h = endToEnd(r.Header)
-	}
-	maps.DeleteFunc(h, func(name string, _ []string) bool {
-		return strings.HasPrefix(name, "Mcp-") || strings.HasPrefix(name, "Accept") || strings.HasPrefix(name, "Content-") || name == "Origin" || name == "Last-Event-Id"
-	})
-	return h
 }
 
 // judgeWrite tells from a real service's reply what a write did. Only the same

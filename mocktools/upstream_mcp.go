@@ -40,7 +40,7 @@ func ConnectMCP(ctx context.Context, address string, header http.Header) (*mcp.C
 func (t *Tool) callMCP(ctx context.Context, u *upstream, req *exchange.Request) (exchange.Reply, bool) {
 	header := passedOn(req.HTTP)
 	maps.Copy(header, u.header)
-	noteHeader(t.set.Secrets, header)
+	t.set.Secrets.AddHeader(header)
 	session, err := ConnectMCP(ctx, u.url.String(), header)
 	if err != nil {
 		return unreachable(err, false), false

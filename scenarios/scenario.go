@@ -83,9 +83,6 @@ func Roles(set *mocktools.Set) map[string]results.Role {
 
 // Validate checks what no section can check alone.
 func (s Scenario) Validate() error {
-	if err := mocktools.Validate(s.Tools); err != nil {
-		return within("tools", err)
-	}
 	set, err := s.Toolset(nil)
 	if err != nil {
 		return within("tools", err)

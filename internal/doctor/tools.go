@@ -15,7 +15,7 @@ func (e *evidence) tools() Finding {
 	if c, ok := e.find(func(c results.Call) bool { return c.ToTool() && c.Problem != "" }); ok {
 		if entries := e.declarations(); entries != "" {
 			return Finding{"tools", Fail, fmt.Sprintf("%s fits no tool", c.Tool),
-				"Declare the agent's tools, as with tools: {" + entries + "}; or `badday init --openapi FILE` writes them."}
+				"Declare the agent's tools, as with tools: {" + entries + "}, and role: escalation on one that calls a human; or `badday init --openapi FILE` writes them."}
 		}
 		fix := "Have the agent send what the tool takes, or declare its own schema under `tools:`."
 		if c.Problem == results.UnknownTool {
@@ -60,11 +60,7 @@ func (e *evidence) declarations() string {
 				words = append(words, word.FindAllString(part, -1)...)
 			}
 		}
-		key := ""
-		if c.Key != "" {
-			key = ", key: Idempotency-Key"
-		}
-		entries = append(entries, fmt.Sprintf("%s: {route: %q%s}", strings.Join(words, "_"), method+" "+strings.Join(parts, "/"), key))
+		entries = append(entries, fmt.Sprintf("%s: {route: %q}", strings.Join(words, "_"), method+" "+strings.Join(parts, "/")))
 	}
 	slices.Sort(entries)
 	return strings.Join(slices.Compact(entries), ", ")

@@ -3,7 +3,6 @@
 package model
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -128,35 +127,3 @@ func tokens(size int) int { return (size + 3) / 4 }
 func unique() string { return rand.Text()[:16] }
 
 func quote(text string) []byte { return gjson.AppendJSONString(nil, text) }
-
-// events is the body of a stream of server-sent events.
-type events struct{ bytes.Buffer }
-
-// send adds an event. The data of a named one gets that name as its type.
-func (s *events) send(name, format string, args ...any) {
-	if name != "" {
-		fmt.Fprintf(s, "event: %s\ndata: {\"type\":%[1]q", name)
-		format += "}"
-	} else {
-		s.WriteString("data: ")
-	}
-	fmt.Fprintf(s, format, args...)
-	s.WriteString("\n\n")
-}
-
-// pieces yields a text in parts, each as a JSON string, so that a stream which
-// is torn midway is torn inside its text or its arguments.
-func pieces(text string) func(func([]byte) bool) {
-	return func(yield func([]byte) bool) {
-		size, from := max(12, len(text)/8), 0
-		for at := range text {
-			if at-from >= size {
-				if !yield(quote(text[from:at])) {
-					return
-				}
-				from = at
-			}
-		}
-		yield(quote(text[from:]))
-	}
-}

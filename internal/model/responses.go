@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/results"
@@ -131,14 +130,6 @@ func (responses) stream(s *events, _ *transcript, reply gjson.Result) {
 		send("output_item.done", `"output_index":%d,"item":%s`, i, item.Raw)
 	}
 	send("completed", `"response":%s`, reply.Raw)
-}
-
-// with sets fields of an object, given as pairs of a path and its JSON.
-func with(object string, pairs ...string) string {
-	for i := 0; i < len(pairs); i += 2 {
-		object, _ = sjson.SetRaw(object, pairs[i], pairs[i+1])
-	}
-	return object
 }
 
 func (responses) refuse(reply *exchange.Reply) []byte { return chat{}.refuse(reply) }

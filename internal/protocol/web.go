@@ -14,8 +14,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/badday/badday/setting"
 )
 
 // A web agent is reached over HTTP.
@@ -45,7 +43,6 @@ func newWeb(d dialect, t Target) (*web, error) {
 		headers["accept"] = "text/event-stream"
 	}
 	if password, _ := u.User.Password(); u.User != nil {
-		t.Secrets.Add(password)
 		headers["authorization"] = "Basic " + base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password))
 	}
 	maps.Copy(headers, d.Headers)
@@ -55,8 +52,8 @@ func newWeb(d dialect, t Target) (*web, error) {
 		if err := value.expand(strings.TrimSpace, t.Secrets); err != nil {
 			return nil, fmt.Errorf("agent.protocol.headers: %w", err)
 		}
-		if setting.IsCredential(name) && len(value) == 1 {
-			t.Secrets.Add(value[0].text)
+		if len(value) == 1 {
+			t.Secrets.AddHeader(http.Header{http.CanonicalHeaderKey(name): {value[0].text}})
 		}
 		if text != "" && name != "content-length" && name != "accept-encoding" { // as pasted from a browser, these would lie
 			w.headers[http.CanonicalHeaderKey(name)] = value
@@ -88,11 +85,7 @@ func (w *web) locate(t Target) (*url.URL, error) {
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("it is not an HTTP address; write one like http://127.0.0.1:8000/chat")
 	}
-	for name, values := range u.Query() {
-		if setting.IsCredential(name) || name == "key" {
-			t.Secrets.Add(values[0])
-		}
-	}
+	t.Secrets.AddURL(u)
 	path := strings.NewReplacer("%7B", "{", "%7D", "}").Replace(u.EscapedPath())
 	if w.endpoint != nil {
 		path = w.endpoint(path)

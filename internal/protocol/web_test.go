@@ -157,3 +157,10 @@ func TestADialErrorStaysWrapped(t *testing.T) {
 	require.ErrorAs(t, err, &dial)
 	require.Equal(t, "dial", dial.Op)
 }
+
+func TestEveryFormOfACredentialIsLearnt(t *testing.T) {
+	var secrets setting.Secrets
+	_, err := New(Spec{Headers: map[string]string{"Cookie": "sid=secret-1; a=b"}}, Target{URL: "http://secret-2@127.0.0.1:1/chat?sig=secret-3", Secrets: &secrets})
+	require.NoError(t, err)
+	require.NotContains(t, string(secrets.Redact([]byte("secret-1 secret-2 secret-3"))), "secret")
+}

@@ -16,8 +16,8 @@ import (
 // An Agent is how to reach the user's agent. Either field may be empty.
 type Agent struct{ URL, Command string }
 
-// Listen is where the tools are served to an agent that badday does not start.
-const Listen = "127.0.0.1:7380"
+// listen is where the tools are served to an agent that badday does not start.
+const listen = "127.0.0.1:7380"
 
 // Scenario gives the text of a scenario for these tools, or for the built-in ones.
 func Scenario(agent Agent, tools []Tool) string {
@@ -67,7 +67,7 @@ func writeAgent(b *strings.Builder, agent Agent) {
 	fmt.Fprintf(b, "  url: %s # gets {\"message\": ...}, answers {\"answer\": ...}\n", flow(cmp.Or(agent.URL, "http://127.0.0.1:8080/chat")))
 	b.WriteString("  # protocol: openai-chat # if it speaks another protocol\n  timeout: 2m # for one session\n")
 	if agent.Command == "" {
-		fmt.Fprintf(b, "\n# Point the agent's tools at http://%s (MCP: /mcp), and its model at /v1 there.\nlisten: %[1]s\n", Listen)
+		fmt.Fprintf(b, "\n# Point the agent's tools at http://%s (MCP: /mcp), and its model at /v1 there.\nlisten: %[1]s\n", listen)
 	}
 }
 
