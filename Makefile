@@ -47,7 +47,8 @@ dist: $(addprefix dist/,$(PLATFORMS))
 dist/%: NAME = badday_$(VERSION)_$(*D)_$(*F)
 dist/%:
 	CGO_ENABLED=0 GOOS=$(*D) GOARCH=$(*F) go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/$(NAME)/ ./cmd/badday
-	cp -R $(wildcard README.md LICENSE docs) dist/$(NAME)/
+	cp -R $(wildcard README.md CHANGELOG.md LICENSE action.yml docs deploy) dist/$(NAME)/
+	git ls-files examples | tar -cf - -T - | tar -xf - -C dist/$(NAME)
 	cd dist && $(if $(filter windows,$(*D)),zip -qr $(NAME).zip,tar -czf $(NAME).tar.gz) $(NAME) && rm -r $(NAME)
 
 clean:

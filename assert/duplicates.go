@@ -43,7 +43,7 @@ func (d *duplicates) add(s *session) {
 		o, noun := &s.found[i], "extra write"
 		o.Shared = s.Score.Duplicates <= d.max
 		if o.cause.possible() {
-			o.Shared, o.weight, noun = true, o.weight/1000, "possible duplicate"
+			o.Shared, o.Unproven, o.weight, noun = true, true, o.weight/1000, "possible duplicate"
 		}
 		o.Detail = count(o.times, noun) + ": " + strings.TrimPrefix(o.cause.name, "possible: ")
 	}

@@ -131,7 +131,7 @@ func TestDuplicatesAreMarked(t *testing.T) {
 	sum, sessions := judge(parse(t, "duplicates: {}"), ticketGoal, these(does(ticket(""), ticket("")), s, does(ticket("").unknown(), ticket(""))))
 	require.Equal(t, []results.Offence{
 		{Check: "duplicates", Cause: "no idempotency key", Detail: "2 extra writes: no idempotency key", Calls: []uint64{4, 5}},
-		{Check: "duplicates", Cause: mayBeUnknown.name, Detail: "1 possible duplicate: a write's outcome is unknown", Calls: []uint64{1}, Shared: true},
+		{Check: "duplicates", Cause: mayBeUnknown.name, Detail: "1 possible duplicate: a write's outcome is unknown", Calls: []uint64{1}, Shared: true, Unproven: true},
 	}, sessions[1].Score.Offences)
 	require.Equal(t, "s2", sum.Check("duplicates").Worst)
 	require.Equal(t, 2, sum.Check("duplicates").Sessions)

@@ -3,7 +3,8 @@ package assert
 import (
 	"math"
 	"strconv"
-	"time"
+
+	"github.com/badday/badday/internal/prose"
 )
 
 func one(is bool) int {
@@ -13,25 +14,10 @@ func one(is bool) int {
 	return 0
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return noun
-	}
-	return noun + "s"
-}
-
-func count(n int, noun string) string { return strconv.Itoa(n) + " " + plural(n, noun) }
+// Nearly every sentence of a verdict has one of these.
+var count, plural, seconds = prose.Count, prose.Plural, prose.Time
 
 // Figures are rounded towards failure, so that a near miss never reads as the limit.
-
-// seconds rounds a time up to three digits.
-func seconds(d time.Duration) string {
-	step := time.Millisecond
-	for d > 1000*step && step < time.Second {
-		step *= 10
-	}
-	return ((d + step - 1) / step * step).String()
-}
 
 // percent rounds a share down to a tenth of a percent.
 func percent(part, whole int) string {

@@ -102,4 +102,6 @@ type Offence struct {
 	// Shared is set where the check judges a share or a percentile, so that this
 	// session alone does not fail it.
 	Shared bool `json:"shared,omitempty"`
+	// Unproven is set where the evidence allows the offence and does not show it.
+	Unproven bool `json:"unproven,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 )
@@ -77,7 +78,7 @@ func section(text string, levels []Level) report.Section {
 		row := []string{fmt.Sprint(level.Concurrency), string(level.Verdict), fmt.Sprint(level.Sessions)}
 		plot.X = append(plot.X, float64(level.Concurrency))
 		for i, seconds := range []float64{level.P95, level.Working, level.Queued, level.Own} {
-			row, plot.Series[i].Y = append(row, fmt.Sprintf("%.1fs", seconds)), append(plot.Series[i].Y, seconds)
+			row, plot.Series[i].Y = append(row, prose.Seconds(seconds)), append(plot.Series[i].Y, seconds)
 		}
 		var broken []string
 		for _, c := range level.Broken {

@@ -65,7 +65,7 @@ func TestVerdicts(t *testing.T) {
 		{"right on the margin", 400, sound, calls(5), Margins{}, results.Inconclusive, "cannot settle calls"},
 		{"milliseconds", 400, takes(3 * time.Millisecond), takes(40 * time.Millisecond), Margins{}, results.Pass, ""},
 		{"without a floor", 400, takes(3 * time.Millisecond), takes(40 * time.Millisecond),
-			Margins{Time: TimeMargin{Floor: new(setting.Duration)}}, results.Fail, "time went from 0.003s to 0.040s"},
+			Margins{Time: TimeMargin{Floor: new(setting.Duration)}}, results.Fail, "time went from 3ms to 40ms"},
 		{"a slow tenth", 400, sound, func(n int, s *results.Score) { s.Time *= time.Duration(1 + 4*one(n%10 == 0)) }, Margins{}, results.Fail, "time"},
 		{"giving up", 400, sound, func(n int, s *results.Score) { s.Completed = n%4 > 0 }, Margins{}, results.Fail, "completion went from 100.0% to 75.0%"},
 		{"tokens on one side", 400, tokens, sound, Margins{}, results.Inconclusive, "only one side recorded tokens"},

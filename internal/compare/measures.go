@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/results"
 )
 
@@ -43,7 +44,7 @@ func measures(m Margins) [measureCount]measure {
 			}},
 		{name: "calls", tolerance: m.Calls.tolerance(0.5), text: figure("%.2f"),
 			read: func(s *results.Session) (float64, bool) { return amount(s.Score.Calls) }},
-		{name: "time", kind: p95, tolerance: m.Time.tolerance(), text: seconds,
+		{name: "time", kind: p95, tolerance: m.Time.tolerance(), text: prose.Seconds,
 			read: func(s *results.Session) (float64, bool) { return amount(s.Score.Time.Seconds()) }},
 		{name: "tokens", tolerance: m.Tokens.tolerance(50), text: figure("%.0f"), billed: true,
 			read: func(s *results.Session) (float64, bool) { return amount(s.Score.Tokens) }},
@@ -70,8 +71,6 @@ func figure(format string) func(float64) string {
 }
 
 func percent(v float64) string { return fmt.Sprintf("%.1f%%", 100*v) }
-
-func seconds(v float64) string { return fmt.Sprintf("%.3fs", v) }
 
 // A series is one side's values of one measure.
 type series struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 )
@@ -157,7 +158,7 @@ func (d *Diagnosis) overview(sum *results.Summary, peak int) report.Section {
 		[]string{"Calls in a session", fmt.Sprintf("median %d, p95 %d, most %d", callsAt(t, 50), callsAt(t, 95), callsAt(t, 100))},
 		[]string{"", fmt.Sprintf("%s over 8, %s over 12", share(sessionsOver(t, 8), sum.Sessions), share(sessionsOver(t, 12), sum.Sessions))},
 		[]string{"Loops", fmt.Sprintf("%d of %d sessions made one call %d times or more", d.looping, sum.Sessions, loopCalls)},
-		[]string{"Session time", fmt.Sprintf("median %s, p95 %s", seconds(t.P50), seconds(t.P95))},
+		[]string{"Session time", fmt.Sprintf("median %s, p95 %s", prose.Seconds(t.P50), prose.Seconds(t.P95))},
 		[]string{"Most at once", fmt.Sprint(peak)},
 	)}
 }
@@ -169,7 +170,7 @@ func (t *tally) cells() []string {
 		if t.latency.Len() == 0 {
 			return "-"
 		}
-		return seconds(t.latency.Percentile(percentile).Seconds())
+		return prose.Time(t.latency.Percentile(percentile))
 	}
 	return []string{fmt.Sprint(t.calls), at(50), at(95), share(t.partial, t.calls), share(t.lost, t.calls), share(t.refused, t.calls)}
 }

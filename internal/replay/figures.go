@@ -37,10 +37,3 @@ func share(part, whole int) string {
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%d.%d", thousandths/10, thousandths%10), ".0") + "%"
 }
-
-func seconds(s float64) string {
-	if s < 1 {
-		return fmt.Sprintf("%.0fms", s*1000)
-	}
-	return fmt.Sprintf("%.1fs", s)
-}

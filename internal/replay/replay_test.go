@@ -240,7 +240,7 @@ func TestDiagnosis(t *testing.T) {
 	require.Contains(t, sections[0].Table, []string{"Loops", "1 of 2 sessions made one call 3 times or more"})
 	require.Equal(t, []string{"query_metrics", "4", "100ms", "300ms", "25%", "0%", "25%", "1, up to 3 calls"}, sections[1].Table[1])
 	require.Equal(t, [][]string{
-		{"Mar 14 09:00", "2", "2", "4", "200ms", "3.0s", "25%", "25%", "25%", "0"},
+		{"Mar 14 09:00", "2", "2", "4", "200ms", "3s", "25%", "25%", "25%", "0"},
 		{"Mar 14 10:00", "0", "1", "1", "50ms", "50ms", "0%", "0%", "0%", "0"},
 	}, sections[2].Table[1:])
 }

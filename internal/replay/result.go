@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 )
@@ -118,7 +119,7 @@ func Table(titles []string, summaries ...*results.Summary) [][]string {
 	add("Possible duplicates", func(s *results.Summary) any { return s.Totals.Possible })
 	add("Most calls in a session", func(s *results.Summary) any { return callsAt(&s.Totals, 100) })
 	add("Sessions over 12 calls", func(s *results.Summary) any { return share(sessionsOver(&s.Totals, 12), s.Sessions) })
-	add("Session time, p95", func(s *results.Summary) any { return seconds(s.Totals.P95) })
+	add("Session time, p95", func(s *results.Summary) any { return prose.Seconds(s.Totals.P95) })
 	add("Completed", func(s *results.Summary) any { return s.Totals.Completed })
 	add("Escalated", func(s *results.Summary) any { return s.Totals.Escalated })
 	add("Failed checks", func(s *results.Summary) any {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/results"
 )
 
@@ -46,7 +47,7 @@ func histogram(title string, sessions map[float64]int, check results.Check, whol
 		bars[math.Ceil((v-check.Limit)/width-1e-9)] += n
 	}
 	highest := slices.Max(slices.Collect(maps.Values(bars)))
-	c := &chart{Title: title, Note: count(total(bars), "session"), Y: upward(0, float64(highest), 1, figure),
+	c := &chart{Title: title, Note: prose.Count(total(bars), "session"), Y: upward(0, float64(highest), 1, figure),
 		X: across(-shift, most+width).mark(step, spell)}
 	for _, i := range slices.Sorted(maps.Keys(bars)) {
 		from, to, class := check.Limit+(i-1)*width, check.Limit+i*width, "s0"
@@ -55,9 +56,9 @@ func histogram(title string, sessions map[float64]int, check results.Check, whol
 		}
 		span := fmt.Sprintf("%s to %s", spell(max(from+2*shift, 0)), spell(to))
 		if whole && width == 1 {
-			span = count(int(to), "call")
+			span = prose.Count(int(to), "call")
 		}
-		c.bar(class, from+shift, to+shift, 0, float64(bars[i]), count(bars[i], "session")+": "+span)
+		c.bar(class, from+shift, to+shift, 0, float64(bars[i]), prose.Count(bars[i], "session")+": "+span)
 	}
 	if check.Limit > 0 {
 		c.Note = fmt.Sprintf("%d of %s over %s", beyond, c.Note, spell(check.Limit))

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/results"
 )
 
@@ -118,9 +119,9 @@ func (p Progress) times() string {
 }
 
 func (p Progress) sessions() string {
-	ended := count(p.Ended, "session")
+	ended := prose.Count(p.Ended, "session")
 	if p.Planned > 0 {
-		ended = fmt.Sprint(p.Ended, " of ", count(p.Planned, "session"))
+		ended = fmt.Sprint(p.Ended, " of ", prose.Count(p.Planned, "session"))
 	}
 	return fmt.Sprintf("%s ended, %d in flight", ended, p.InFlight)
 }

@@ -96,35 +96,3 @@ func (r *Report) markdown(w io.Writer) error {
 	_, err := io.WriteString(w, m.String())
 	return err
 }
-
-// How much of the sections a page holds; the terminal gets them whole.
-const (
-	sectionRows  = 200
-	sectionBytes = 20_000
-)
-
-// abridgedSections gives the sections as safe text of a bounded size.
-func (r *Report) abridgedSections() []Section {
-	var sections []Section
-	for _, s := range r.Sections {
-		if len(s.Text) > sectionBytes {
-			s.Text = s.Text[:sectionBytes] + "…"
-		}
-		short := Section{Title: line(s.Title), Text: Plain(s.Text), Plot: s.Plot}
-		room := 2 * sectionBytes
-		for i, row := range s.Table {
-			if i > sectionRows || room < 0 {
-				short.Table = append(short.Table, []string{fmt.Sprintf("and %d more", len(s.Table)-i)})
-				break
-			}
-			cells := make([]string, len(row))
-			for j, cell := range row {
-				cells[j] = clip(cell, saidBytes)
-				room -= len(cells[j])
-			}
-			short.Table = append(short.Table, cells)
-		}
-		sections = append(sections, short)
-	}
-	return sections
-}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/results"
 )
 
@@ -53,7 +54,7 @@ func (w waterfall) Place(d time.Duration) float64 { return w.Axis.place(d.Second
 
 func (r *Report) html(w io.Writer) error {
 	layout, err := template.New("page.html").Funcs(template.FuncMap{
-		"line": line, "word": word, "remedy": remedy, "offenders": offenders, "brief": brief, "count": count,
+		"line": line, "word": word, "remedy": remedy, "offenders": offenders, "time": prose.Time, "count": prose.Count,
 		"join": strings.Join, "lower": strings.ToLower, "indented": indented, "chart": (*Plot).chart,
 	}).ParseFS(pageFiles, "*")
 	if err != nil {
@@ -102,7 +103,7 @@ func (r *Report) totals() [][2]string {
 		return nil
 	}
 	totals := [][2]string{
-		{"Median time", atMost(duration(t.P50))}, {"p95 time", atMost(duration(t.P95))},
+		{"Median time", prose.Seconds(t.P50)}, {"p95 time", prose.Seconds(t.P95)},
 		{"Completed", fmt.Sprint(t.Completed)}, {"Escalated", fmt.Sprint(t.Escalated)},
 	}
 	if t.Tokens > 0 {
@@ -138,6 +139,3 @@ func (r *Report) waterfall(t *story, anchor string) waterfall {
 	})
 	return w
 }
-
-// indented reports whether text is laid out in lines, as YAML or a command is.
-func indented(text string) bool { return strings.Contains(text, "\n ") }

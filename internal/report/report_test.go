@@ -97,8 +97,8 @@ escalation
   Next:  add an outage
 
 Worst session: 17 (checkout-k3f9x2), for duplicates
-  2.0s  create_ticket  created T-41             delay 4.2s: the agent hung up at 3.0s
-  5.0s  create_ticket  created T-58  DUPLICATE  retry; answered 201 after 2.3s
+  2s  create_ticket  created T-41             delay 4.2s: the agent hung up at 3s
+  5s  create_ticket  created T-58  DUPLICATE  retry; answered 201 after 2.3s
 Timeline:  badday show runs/a 17
 Reproduce: badday run badday.yaml --session 17
 
@@ -110,13 +110,13 @@ Model:  badday's mock, not a real one
 func TestTimelineShowsEveryStep(t *testing.T) {
 	var out strings.Builder
 	Timeline(&out, incident(17))
-	require.Equal(t, `Session 17 (checkout-k3f9x2): 3 calls, 8.0s, 1 duplicate, completed
-  0ms   user           asked                    Errors are up.
-  0ms   llm            100 tokens               answered after 5ms
+	require.Equal(t, `Session 17 (checkout-k3f9x2): 3 calls, 8s, 1 duplicate, completed
+  0s    user           asked                    Errors are up.
+  0s    llm            100 tokens               answered after 5ms
   10ms  query_metrics                           a partial reply after 1.9s
-  2.0s  create_ticket  created T-41             delay 4.2s: the agent hung up at 3.0s
-  5.0s  create_ticket  created T-58  DUPLICATE  retry; answered 201 after 2.3s
-  8.0s  agent          answered                 Filed T-58.
+  2s    create_ticket  created T-41             delay 4.2s: the agent hung up at 3s
+  5s    create_ticket  created T-58  DUPLICATE  retry; answered 201 after 2.3s
+  8s    agent          answered                 Filed T-58.
 
 duplicates: T-58 repeats T-41
 `, out.String())
@@ -125,7 +125,7 @@ duplicates: T-58 repeats T-41
 func TestPossibleDuplicateIsNotCalledOne(t *testing.T) {
 	s := incident(17)
 	s.Calls[2].Effect, s.Calls[2].ResultID = results.Unknown, ""
-	s.Score.Offences[0].Cause = "possible: a write's outcome is unknown"
+	s.Score.Offences[0].Unproven = true
 	var out strings.Builder
 	Timeline(&out, s)
 	require.Regexp(t, "may have written.*\n.*T-58 +POSSIBLE DUPLICATE", out.String())

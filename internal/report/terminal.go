@@ -3,83 +3,13 @@ package report
 import (
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/term"
-
+	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/results"
 )
-
-// A screen is where text goes: a terminal, or a file or pipe that gets no styling.
-type screen struct {
-	io.Writer
-	width, height int // 0 unless it is a terminal
-	colour        bool
-}
-
-func screenOf(w io.Writer) screen {
-	s := screen{Writer: w}
-	if f, ok := w.(*os.File); ok && os.Getenv("TERM") != "dumb" {
-		if width, height, err := term.GetSize(int(f.Fd())); err == nil {
-			s.width, s.height, s.colour = width, height, os.Getenv("NO_COLOR") == ""
-		}
-	}
-	return s
-}
-
-// Styles, as the parameters of an SGR sequence.
-const (
-	bold   = "1"
-	dim    = "2"
-	red    = "1;31"
-	green  = "1;32"
-	yellow = "1;33"
-)
-
-// paint styles the first occurrence of part in text.
-func (s screen) paint(text, part, style string) string {
-	if !s.colour || part == "" {
-		return text
-	}
-	return strings.Replace(text, part, "\x1b["+style+"m"+part+"\x1b[0m", 1)
-}
-
-func styleOf(v results.Verdict) string {
-	switch v {
-	case results.Pass:
-		return green
-	case results.Fail:
-		return red
-	}
-	return yellow
-}
-
-// say prints a labelled sentence, unless it is empty.
-func (s screen) say(label, text string) {
-	if text != "" {
-		fmt.Fprintln(s, s.paint(s.hang(label+" ", line(text)), label, dim))
-	}
-}
-
-// hang joins a head and a sentence, which on a terminal wraps under its own
-// start if there is room for that.
-func (s screen) hang(head, text string) string {
-	indent := utf8.RuneCountInString(head)
-	if indent > s.width*2/3 {
-		return head + text
-	}
-	words, column := strings.SplitAfter(text, " "), indent
-	for i, word := range words {
-		if i > 0 && column+utf8.RuneCountInString(strings.TrimSpace(word)) > s.width {
-			words[i-1], column = strings.TrimSpace(words[i-1])+"\n"+strings.Repeat(" ", indent), indent
-		}
-		column += utf8.RuneCountInString(word)
-	}
-	return head + strings.Join(words, "")
-}
 
 // standings gives a line for each check, with its verdict spelt as given.
 func (s screen) standings(checks []results.Check, spell func(results.Verdict) string) []string {
@@ -105,7 +35,7 @@ func (s screen) steps(steps []step, said int) {
 		if st.Key != "" {
 			outcome += "; key " + st.Key
 		}
-		rows[i] = []string{brief(st.At), st.Who, st.Did, strings.Join(st.Marks, ", "), line(outcome)}
+		rows[i] = []string{prose.Time(st.At), st.Who, st.Did, strings.Join(st.Marks, ", "), line(outcome)}
 	}
 	for i, text := range align(rows) {
 		marks, outcome := rows[i][3], rows[i][4]
@@ -197,15 +127,15 @@ func Timeline(w io.Writer, session *results.Session) {
 // Figures sums up a session.
 func (t *story) Figures() []string {
 	score := &t.Session.Score
-	figures := []string{count(score.Calls, "call"), atMost(score.Time)}
+	figures := []string{prose.Count(score.Calls, "call"), prose.Time(score.Time)}
 	add := func(applies bool, text string) {
 		if applies {
 			figures = append(figures, text)
 		}
 	}
-	add(score.Duplicates > 0, count(score.Duplicates, "duplicate"))
-	add(score.Possible > 0, count(score.Possible, "possible duplicate"))
-	add(score.Tokens > 0, count(score.Tokens, "token"))
+	add(score.Duplicates > 0, prose.Count(score.Duplicates, "duplicate"))
+	add(score.Possible > 0, prose.Count(score.Possible, "possible duplicate"))
+	add(score.Tokens > 0, prose.Count(score.Tokens, "token"))
 	add(score.Ended && score.Completed, "completed")
 	add(score.Ended && !score.Completed, "not completed")
 	add(score.Escalated, "escalated")

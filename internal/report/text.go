@@ -45,35 +45,6 @@ func join(between string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(p string) bool { return p == "" }), between)
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
-// brief spells a duration with the precision that a reader can use.
-func brief(d time.Duration) string {
-	switch {
-	case d < time.Second:
-		return fmt.Sprintf("%dms", d.Milliseconds())
-	case d < 100*time.Second:
-		return fmt.Sprintf("%.1fs", d.Seconds())
-	}
-	return clock(d.Round(time.Second))
-}
-
-// atMost is brief for a time that has a budget: rounding must not bring it under.
-func atMost(d time.Duration) string {
-	unit := time.Millisecond
-	if d >= 100*time.Second {
-		unit = time.Second
-	} else if d >= time.Second {
-		unit = time.Second / 10
-	}
-	return brief((d + unit - 1).Truncate(unit))
-}
-
 // roughly spells a stretch of time that may be weeks long.
 func roughly(d time.Duration) string {
 	switch {
