@@ -22,16 +22,9 @@ func calls() {
 	cpu := figures{}
 	eachServer(0, func(name string, s server) { cpu[name] = s.cpuPerCall(8 * time.Second) })
 	cpu.compare("CPU per ticket call, 40 connections", "µs", 1.5, "bare net/http")
-	figures{"badday": cpu["badday"]}.with(cpu, "WireMock", "aimock").compare("The same, against the mocks", "µs", 1.0/3, "WireMock", "aimock")
-}
-
-func (f figures) with(from figures, names ...string) figures {
-	for _, name := range names {
-		if value, ok := from[name]; ok {
-			f[name] = value
-		}
-	}
-	return f
+	delete(cpu, "bare net/http")
+	delete(cpu, "Toxiproxy")
+	cpu.compare("The same, beside the mocks", "µs", 1.0/3, "WireMock", "aimock")
 }
 
 // cpuPerCall gives microseconds. It counts until the server has exited, so that
@@ -110,6 +103,7 @@ func timeCalls(address, request string, delay time.Duration, errors []time.Durat
 
 // interfaces measures the CPU of a call through each way into badday.
 func interfaces() {
+	command("Start-up: `--version`", 0, "--version")
 	upstream, address := startStandIn()
 	defer upstream.stop()
 	const said = `{"role":"user","content":"Errors are up on checkout. Find out why and file a ticket."}`

@@ -16,14 +16,14 @@ import (
 
 // writeLog writes synthetic days until the log has this many bytes, each day in
 // time order or shuffled, and gives its sessions and its calls to create_ticket.
-func writeLog(size int, shuffled bool) (sessions, tickets int) {
+func writeLog(size, sessionsPerDay int, shuffled bool) (sessions, tickets int) {
 	file := must(os.Create("log.jsonl"))
 	defer file.Close()
 	out := bufio.NewWriter(file)
 	for n := 0; size > 0; n++ {
 		var day bytes.Buffer
 		write := logs.LinesWriter(&day)
-		for _, s := range logs.Synthetic(5000, int64(n)) {
+		for _, s := range logs.Synthetic(sessionsPerDay, int64(n)) {
 			sessions++
 			s.ID = fmt.Sprint("session-", sessions)
 			for i := range s.Turns {
@@ -53,7 +53,7 @@ func checkLog(sessions int) *process {
 
 // check measures judging a log beside counting one tool's rows in it, as the best of three.
 func check() {
-	sessions, tickets := writeLog(100e6, false)
+	sessions, tickets := writeLog(100e6, 20_000, false)
 	best := func(once func() *process) float64 { return min(once().wall, once().wall, once().wall) }
 	wall := figures{"badday": best(func() *process { return checkLog(sessions) })}
 	peer("jq", func(name string) {
@@ -66,9 +66,18 @@ func check() {
 	wall.compare("`check` on 100 MB of JSON Lines, wall clock", "s", 1.0/3, "jq")
 }
 
+// replay measures a day of 1,000 sessions, as it was recorded, against the careful agent.
+func replay() {
+	sessions, _ := writeLog(1, 1000, false)
+	file := scenario("agent: {command: %q}", *badday+" agent --mode careful")
+	p := start(*badday, "replay", "log.jsonl", "--scenario", file, "--json")
+	expect("sessions judged", p.summary().Sessions, sessions)
+	targets.add("Replay of a 24-hour day of 1,000 sessions", number(p.wall)+" s", "", "", "under 600 s", met(p.wall < 600))
+}
+
 func gigabyte() {
 	for _, order := range []string{"in time order", "shuffled"} {
-		sessions, _ := writeLog(1e9, order == "shuffled")
+		sessions, _ := writeLog(1e9, 20_000, order == "shuffled")
 		p := checkLog(sessions)
 		targets.add(fmt.Sprintf("Peak memory, `check` on 1 GB %s (%.1f s)", order, p.wall), number(p.peak)+" MiB", "", "", "under 256 MiB", met(p.peak < 256))
 	}

@@ -25,6 +25,7 @@ var rows = []struct {
 }{
 	{"calls", calls}, {"held", held}, {"drive", drive}, {"sessions", sessions}, {"check", check},
 	{"gigabyte", gigabyte}, {"crowd", crowd}, {"soak", soak}, {"million", million}, {"interfaces", interfaces},
+	{"replay", replay}, // it takes minutes, so it runs only when named
 }
 
 var (
@@ -56,7 +57,7 @@ func main() {
 	sure(os.Chdir(dir))
 	failed := false
 	for _, row := range rows {
-		if flag.NArg() == 0 || slices.Contains(flag.Args(), row.name) {
+		if flag.NArg() == 0 && row.name != "replay" || slices.Contains(flag.Args(), row.name) {
 			log.Printf("measuring %s", row.name)
 			failed = !try(row.name, row.measure) || failed
 		}

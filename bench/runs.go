@@ -76,6 +76,13 @@ func planted(count int, query, rest string, flags ...string) *process {
 func crowd() {
 	p := planted(20_000, "&wait=3s", "load: {concurrency: 10000}")
 	others.add("10,000 sessions at once, one bug found", number(p.peak)+" MiB, "+number(p.cpu)+" s of CPU for 20,000")
+
+	agent, address := startStandIn()
+	defer agent.stop()
+	file := scenario("faults: []\ndrain: 1s\nlisten: %s\nagent: {url: 'http://%s/chat?tools=%[1]s', timeout: 3s}\nload: {concurrency: 1000}", freeAddress(), address)
+	summary := start("prlimit", "--nofile=200", *badday, "run", file, "--json").summary()
+	expect("verdict without descriptors", summary.Verdict, results.Inconclusive)
+	others.add("1,000 sessions on 200 descriptors", "inconclusive, and no check fails")
 }
 
 func soak() { tenfold(3500, 1000) }
