@@ -67,6 +67,7 @@ func (r *rawSpan) read(m Mapping) (s *Span, err error) {
 		return nil, errors.New("a span has no trace id, span id or start time, so it belongs to no session; export whole traces")
 	}
 	r.classify()
+	s.Session, s.Key, s.CallID = realID(s.Session), realID(s.Key), realID(s.CallID)
 	for _, text := range s.texts() { // let go of the document
 		*text = strings.Clone(*text)
 	}

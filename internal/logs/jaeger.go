@@ -3,7 +3,6 @@ package logs
 import (
 	"cmp"
 	"iter"
-	"strconv"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -21,7 +20,7 @@ func jaegerSpans(doc attrs) iter.Seq[rawSpan] {
 		}
 		for span := range items(doc["spans"]) {
 			tags := attributes(gjson.Parse(span["tags"]))
-			start, _ := strconv.ParseInt(span["startTime"], 10, 64)
+			start := gjson.Parse(span["startTime"]).Int()
 			r := rawSpan{
 				Span: Span{
 					TraceID: spanID(cmp.Or(span["traceID"], doc["traceID"]), traceBytes, false),

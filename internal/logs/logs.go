@@ -91,62 +91,6 @@ type load struct {
 	idless   map[string]bool // tools whose id a note has pointed out
 }
 
-// A place is a file's index and a line in it, so that places sort as the input ran.
-type place int64
-
-const lineBits = 40
-
-func (l *load) where(at place) string {
-	if line := at & (1<<lineBits - 1); line > 0 {
-		return fmt.Sprintf("%s:%d", l.files[at>>lineBits], line)
-	}
-	return l.files[at>>lineBits]
-}
-
-type problem struct {
-	at  place
-	err error
-}
-
-// A refusal ends the reading, since any result would be a guess or take too long.
-type refusal struct {
-	error
-	placed bool // it names its file and line
-}
-
-func refuse(format string, args ...any) error { return refusal{error: fmt.Errorf(format, args...)} }
-
-// skip records input that cannot be read. It gives an error if that is a refusal.
-func (l *load) skip(at place, err error) error {
-	const named = 5
-	if err == nil {
-		return nil
-	}
-	if r := new(refusal); errors.As(err, r) {
-		if !r.placed {
-			err = refusal{fmt.Errorf("%s: %w", l.where(at), err), true}
-		}
-		return err
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.skipped++
-	l.problems = append(l.problems, problem{at, err})
-	slices.SortStableFunc(l.problems, func(a, b problem) int { return cmp.Compare(a.at, b.at) })
-	l.problems = l.problems[:min(len(l.problems), named)]
-	return nil
-}
-
-func (l *load) unread() (doubts []string) {
-	for _, p := range l.problems {
-		doubts = append(doubts, fmt.Sprintf("%s cannot be read: %v", l.where(p.at), p.err))
-	}
-	if more := l.skipped - len(l.problems); more > 0 {
-		doubts = append(doubts, fmt.Sprintf("%d more rows cannot be read; mend those that are named, then check again", more))
-	}
-	return doubts
-}
-
 // addRow shelves a row, using the buffer as scratch.
 func (l *load) addRow(r *row, buffer *[]byte) error {
 	if r.session != "" {

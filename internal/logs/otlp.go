@@ -48,17 +48,6 @@ func isOTLP(doc attrs) bool {
 		gjson.Get(doc.first("trace", "result"), "resourceSpans").IsArray()
 }
 
-// items gives the members of each object in a JSON array.
-func items(array string) iter.Seq[attrs] {
-	return func(yield func(attrs) bool) {
-		for item := range gjson.Parse(array).Values() {
-			if !yield(members(item)) {
-				return
-			}
-		}
-	}
-}
-
 func otlpSpans(doc attrs) iter.Seq[rawSpan] {
 	return func(yield func(rawSpan) bool) {
 		for batch := range items(cmp.Or(doc.first("resourceSpans", "resource_spans", "batches"), gjson.Get(doc.first("trace", "result"), "resourceSpans").Raw)) {

@@ -27,6 +27,15 @@ func (c *cells) set(col column, text string, nested bool) {
 func (c *cells) has(f field) bool    { return c.rank[f] > 0 }
 func (c *cells) word(f field) string { return strings.TrimSpace(c.text[f]) }
 
+// realID gives no id for a null that a program printed, which would make all such calls one.
+func realID(text string) string {
+	switch text {
+	case "None", "null", "undefined", "<nil>":
+		return ""
+	}
+	return text
+}
+
 // plain reports whether the row is surely of the plain log.
 func (c *cells) plain() bool {
 	return c.has(fTime) && (c.has(fTool) || c.has(fPrompt) || c.has(fAnswer))
@@ -45,8 +54,8 @@ type decoder struct {
 // addCells shelves the row in d.cells.
 func (d *decoder) addCells() (err error) {
 	c := &d.cells
-	r := row{at: int64(d.at), session: c.word(fSession), turn: c.word(fTurn), version: c.word(fVersion), tool: c.word(fTool),
-		prompt: c.text[fPrompt], answer: c.text[fAnswer], key: c.word(fKey), resultID: c.word(fResultID), identity: c.word(fIdentity)}
+	r := row{at: int64(d.at), session: realID(c.word(fSession)), turn: c.word(fTurn), version: c.word(fVersion), tool: c.word(fTool),
+		prompt: c.text[fPrompt], answer: c.text[fAnswer], key: realID(c.word(fKey)), resultID: realID(c.word(fResultID)), identity: c.word(fIdentity)}
 	if !c.has(fTime) {
 		return errors.New("it has no time; name that column under log.columns in the scenario, or see docs/log-formats.md for what badday reads")
 	}

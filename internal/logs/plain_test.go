@@ -40,6 +40,7 @@ func TestEffectsOfWrites(t *testing.T) {
 		"unknown unknown":          {`"error":"connection reset"`, `"result":{"error":"try later"}`},
 		"none none":                {`"status":429`, `"status":503,"effect":"none"`},
 		"created created replayed": {one, two, one},
+		"created created    ":      {`"status":"ok","result_id":"None","idempotency_key":"None"`, `"status":"ok","result_id":"None","idempotency_key":"None"`},
 		"created unknown created":  {`"result":{"ref":"A"}`, `"result":{"ref":"A"}`, `"result":{"ref":"B"}`},
 		"created created created":  {`"result":{"ok":true}`, `"result":{"ok":true}`, `"result":{"error":0},"error":"FALSE"`},
 		"unknown unknown unknown ": {`"result":{"success":false}`, `"result":{"status":"error"}`, `"error":"TimeoutError: 400 ms"`},

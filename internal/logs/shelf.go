@@ -199,15 +199,9 @@ func appendText(to []byte, text string) []byte {
 	return append(binary.AppendUvarint(to, uint64(len(text))), text...)
 }
 
-func takeNumber(from *string) uint64 {
-	number, size := binary.Uvarint(bytesOf(*from))
-	*from = (*from)[size:]
-	return number
-}
-
 func takeText(from *string) (text string) {
-	size := takeNumber(from)
-	text, *from = (*from)[:size], (*from)[size:]
+	size, head := binary.Uvarint(bytesOf(*from))
+	text, *from = (*from)[head:][:size], (*from)[head:][size:]
 	return text
 }
 

@@ -40,12 +40,6 @@ const (
 	requestSpan kind = "request" // of an HTTP client
 )
 
-// ID is unique in the span's trace.
-func (s Span) ID() string { return s.SpanID }
-
-// Trace is the id of the span's trace.
-func (s Span) Trace() string { return s.TraceID }
-
 // Root reports whether the span covers a whole turn, and so comes last: it has
 // no parent, or it is an agent that another process called.
 func (s Span) Root() bool { return s.Parent == "" || s.Remote && s.Kind == agentSpan }

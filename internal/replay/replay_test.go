@@ -94,7 +94,7 @@ func TestAnExportedRunGivesTheSameDuplicates(t *testing.T) {
 			run := live(t, scenario(t, "load: {concurrency: 10, sessions: 20}"), bundled(agents.Careless))
 			require.Greater(t, run.Summary.Totals.Duplicates, 20)
 			r := replayed(t, dayOf(t, export(t, writer, saved(t, run))), bundled(agents.Careless), Options{})
-			before := r.Extra["replay"].(Outcome).Before
+			before := r.Extra["replay"].(outcome).Before
 			require.Equal(t, run.Summary.Totals.Calls, before.Totals.Calls)
 			require.Equal(t, run.Summary.Check("duplicates").Causes, before.Check("duplicates").Causes)
 			require.Equal(t, run.Summary.Check("duplicates").Causes, r.Summary.Check("duplicates").Causes)
@@ -109,7 +109,7 @@ func TestTheFixHoldsOnTheSyntheticDay(t *testing.T) {
 	careful := replayed(t, synthetic(t, 100), bundled(agents.Careful), Options{OnlyFailing: true})
 	require.Equal(t, results.Pass, careful.Summary.Verdict)
 	require.Equal(t, []int{10, 0}, []int{careful.Summary.Sessions, careful.Summary.Totals.Duplicates})
-	require.Equal(t, 6, careful.Extra["replay"].(Outcome).Before.Totals.Duplicates)
+	require.Equal(t, 6, careful.Extra["replay"].(outcome).Before.Totals.Duplicates)
 	require.Nil(t, careful.Rerun)
 }
 
@@ -154,7 +154,7 @@ func TestEachCallMeetsItsRecord(t *testing.T) {
 		require.Regexp(t, want, saw[i])
 	}
 	require.Equal(t, 1, r.Summary.Totals.Duplicates, "a write that timed out was committed")
-	o := r.Extra["replay"].(Outcome)
+	o := r.Extra["replay"].(outcome)
 	require.Equal(t, []int{4, 1, 1}, []int{o.Recorded, o.Drawn, o.Unknown})
 	require.Contains(t, r.Sections[0].Text, "covered 66.6%")
 }

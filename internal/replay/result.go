@@ -12,8 +12,8 @@ import (
 	"github.com/badday/badday/results"
 )
 
-// Outcome is what summary.json holds under "replay".
-type Outcome struct {
+// An outcome is what summary.json holds under "replay".
+type outcome struct {
 	Before *results.Summary `json:"before"`
 	// Of the replay's calls to tools: those that met their own record, those that
 	// drew from the day's, and those to a tool that the day never used.

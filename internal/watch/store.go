@@ -69,10 +69,10 @@ func newStore(o *Options) *store {
 func (s *store) fresh(spans []logs.Span) (rest []logs.Span, fit bool) {
 	bytes, opened := 0, map[string]bool{}
 	rest = slices.DeleteFunc(spans, func(span logs.Span) bool {
-		t := s.traces[span.Trace()]
+		t := s.traces[span.TraceID]
 		if t == nil {
-			opened[span.Trace()] = true
-		} else if t.seen[span.ID()] {
+			opened[span.TraceID] = true
+		} else if t.seen[span.SpanID] {
 			return true
 		}
 		if t == nil || t.version == nil {
@@ -88,16 +88,16 @@ func (s *store) take(e entry) {
 		s.lost = e
 	}
 	for _, span := range e.Spans {
-		t := s.traces[span.Trace()]
+		t := s.traces[span.TraceID]
 		if t == nil {
-			t = &trace{id: span.Trace(), seen: map[string]bool{}, first: e.At}
+			t = &trace{id: span.TraceID, seen: map[string]bool{}, first: e.At}
 			s.hold(t)
 		}
-		if t.seen[span.ID()] {
+		if t.seen[span.SpanID] {
 			continue
 		}
 		s.weigh(t, -1)
-		t.seen[span.ID()], t.spans, t.bytes, t.last = true, append(t.spans, span), t.bytes+span.Size(), e.At
+		t.seen[span.SpanID], t.spans, t.bytes, t.last = true, append(t.spans, span), t.bytes+span.Size(), e.At
 		s.weigh(t, 1)
 		if t.topped.IsZero() && (span.Root() || span.Remote) {
 			t.topped, t.due = e.At, time.Time{}
