@@ -2,6 +2,7 @@ package inject
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -29,6 +30,14 @@ func (o Ordinals) String() string {
 
 // MarshalText implements encoding.TextMarshaler.
 func (o Ordinals) MarshalText() ([]byte, error) { return []byte(o.String()), nil }
+
+// MarshalJSON writes a single call's number as a number.
+func (o Ordinals) MarshalJSON() ([]byte, error) {
+	if o.From == o.To {
+		return json.Marshal(o.From)
+	}
+	return json.Marshal(o.String())
+}
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (o *Ordinals) UnmarshalText(text []byte) error {

@@ -32,8 +32,13 @@ func writeBlock(out *strings.Builder, v gjson.Result, indent string) {
 		sectionList := indent == "" && value.IsArray() && line != "[]"
 		if value.Type != gjson.JSON || len(line) <= 2 || len(indent+head+line) < 100 && !sectionList {
 			out.WriteString(" " + line)
+			continue
+		}
+		var inner strings.Builder
+		if writeBlock(&inner, value, indent+"  "); v.IsArray() { // its first entry shares the dash's line
+			out.WriteString(" " + strings.TrimLeft(inner.String(), "\n "))
 		} else {
-			writeBlock(out, value, indent+"  ")
+			out.WriteString(inner.String())
 		}
 	}
 }
