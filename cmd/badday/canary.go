@@ -46,10 +46,10 @@ the tools' address. The load is that of each side, and its end the most to run.`
 		if err != nil {
 			return err
 		}
-		if !flags.Changed("sessions") && !sc.GivesSessions() && sc.Load.Length() == 0 {
+		c := canary{endless: !flags.Changed("sessions") && !sc.GivesSessions() && sc.Load.Length() == 0}
+		if c.endless {
 			sc.Load.Sessions = canarySessions
 		}
-		var c canary
 		for side, agent := range agents {
 			if c.scenarios[side], err = versionAt(*sc, agent); err != nil {
 				return fmt.Errorf("--%s: %w", compare.Side(side), err)
@@ -93,6 +93,7 @@ func versionAt(sc scenarios.Scenario, where string) (_ *scenarios.Scenario, err 
 type canary struct {
 	scenarios [2]*scenarios.Scenario
 	shared    bool // they have one address for the tools
+	endless   bool // the user gave the load no end
 	stages    [2]*harness.Stage
 	abort     context.CancelCauseFunc
 
@@ -100,6 +101,8 @@ type canary struct {
 	comparison *compare.Comparison
 	evidence   compare.Evidence
 	verdict    *compare.Result // that ended it early
+	settledAt  int             // sessions, when the measures first passed beside a check that was open
+	stuck      bool            // that check has stayed open for as long again
 }
 
 func (c *canary) run(ctx context.Context, o harness.Options) (*report.Report, error) {
@@ -136,7 +139,7 @@ func (c *canary) run(ctx context.Context, o harness.Options) (*report.Report, er
 	// A pass must also hold for the sessions that were in flight when it came.
 	if c.verdict == nil || c.verdict.Verdict == results.Pass {
 		c.evidence.Summaries = [2]results.Summary{before.Summary, after.Summary}
-		c.evidence.Live = c.verdict != nil || ctx.Err() != nil
+		c.evidence.Live = c.verdict != nil || c.stuck || ctx.Err() != nil
 		c.verdict = c.comparison.Result(c.evidence)
 	}
 	r := c.verdict.Into(after)
@@ -171,6 +174,11 @@ func (c *canary) look(side compare.Side, s results.Summary) {
 	}
 	r := c.comparison.Result(c.evidence)
 	if r.Verdict == results.Inconclusive {
+		// A check that the scenario never puts to the test is not worth the whole bill.
+		if c.endless && c.evidence.Summaries[compare.Candidate].Verdict == results.Inconclusive && r.Summary.Check("regression").Verdict == results.Pass {
+			c.settledAt = cmp.Or(c.settledAt, r.Candidate.Sessions)
+			c.stuck = c.stuck || r.Candidate.Sessions >= 2*c.settledAt
+		}
 		return
 	}
 	c.verdict = r
@@ -184,7 +192,7 @@ func (c *canary) look(side compare.Side, s results.Summary) {
 func (c *canary) enough() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.verdict != nil || slices.ContainsFunc(c.stages[:], func(s *harness.Stage) bool {
+	return c.verdict != nil || c.stuck || slices.ContainsFunc(c.stages[:], func(s *harness.Stage) bool {
 		select {
 		case <-s.Done():
 			return true

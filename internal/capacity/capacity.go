@@ -10,6 +10,7 @@ import (
 
 	"github.com/badday/badday/assert"
 	"github.com/badday/badday/harness"
+	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
@@ -65,7 +66,7 @@ func Run(ctx context.Context, sc *scenarios.Scenario, bounds Bounds, o harness.O
 			break
 		}
 		if progress != nil {
-			fmt.Fprintf(progress, "%d in flight: %s, p95 %.1fs\n", next, level.Verdict, level.P95)
+			fmt.Fprintf(progress, "%d in flight: %s, p95 %s\n", next, level.Verdict, prose.Seconds(level.P95))
 		}
 		if level.Verdict == results.Pass {
 			holds = next

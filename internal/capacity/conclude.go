@@ -73,7 +73,7 @@ func bottleneck(low, high Level) (where, why string) {
 
 func section(text string, levels []Level) report.Section {
 	table := [][]string{{"In flight", "Verdict", "Sessions", "p95", "Tools working", "Tools queueing", "In the agent", "Broken"}}
-	plot := &report.Plot{XLabel: "sessions in flight", YLabel: "seconds", Series: []report.Series{{Name: "p95"}, {Name: "tools working"}, {Name: "tools queueing"}, {Name: "in the agent"}}}
+	plot := &report.Plot{XLabel: "sessions in flight", YLabel: "Session time", Series: []report.Series{{Name: "p95"}, {Name: "tools working"}, {Name: "tools queueing"}, {Name: "in the agent"}}}
 	for _, level := range levels {
 		row := []string{fmt.Sprint(level.Concurrency), string(level.Verdict), fmt.Sprint(level.Sessions)}
 		plot.X = append(plot.X, float64(level.Concurrency))

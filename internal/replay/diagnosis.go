@@ -224,7 +224,7 @@ func (d *Diagnosis) plot() *report.Plot {
 	if len(slowest) < 2 {
 		return nil
 	}
-	p := &report.Plot{XLabel: "most sessions at once in an hour", YLabel: "seconds", Series: []report.Series{{Name: "p95 of the tools' latency"}}}
+	p := &report.Plot{XLabel: "most sessions at once in an hour", YLabel: "Tool latency", Series: []report.Series{{Name: "p95"}}}
 	for _, peak := range slices.Sorted(maps.Keys(slowest)) {
 		p.X, p.Series[0].Y = append(p.X, float64(peak)), append(p.Series[0].Y, slowest[peak])
 	}

@@ -30,7 +30,11 @@ type budget struct {
 const (
 	left, right = 46.0, 524.0
 	top, bottom = 18.0, 184.0
+	wideRight   = 1064.0 // of a section's plot, which has the page's width
 )
+
+// Width gives that of the chart's view.
+func (c *chart) Width() float64 { return c.X.Far + 16 }
 
 const (
 	colours    = 8    // classes s0 to s7 in page.css
@@ -158,7 +162,7 @@ func (c *chart) lines(p *Plot, spell func(float64) string) {
 	}
 	if p.Limit != 0 && finite(p.Limit) {
 		y := c.Y.place(p.Limit)
-		c.Budget = &budget{shape{"start", fmt.Sprintf("M%g %gH%g", left, y, right), "limit " + spell(p.Limit)}, left + 4, y - 5}
+		c.Budget = &budget{shape{"start", fmt.Sprintf("M%g %gH%g", left, y, c.X.Far), "limit " + spell(p.Limit)}, left + 4, y - 5}
 	}
 }
 
@@ -180,10 +184,11 @@ func (p *Plot) chart() *chart {
 	if lo == hi {
 		lo, hi = lo-1, hi+1
 	}
-	c := &chart{Title: line(p.YLabel), X: across(lo, hi).mark(round((hi-lo)/8), figure)}
+	x := axis{lo: lo, hi: hi, Near: left, Far: wideRight}
+	c := &chart{Title: line(p.YLabel), X: x.mark(round(max((hi-lo)/12, 1)), figure)}
 	if p.XLabel != "" {
 		c.Note = "by " + line(p.XLabel)
 	}
-	c.lines(p, figure)
+	c.lines(p, seconds)
 	return c
 }

@@ -77,6 +77,11 @@ func (r *Report) html(w io.Writer) error {
 func (r *Report) page(stories []*story) *page {
 	p := &page{Summary: &r.Summary, Headline: r.headline(), Model: r.model(), Scope: r.scope(), Totals: r.totals(),
 		Checks: r.checks(), Sections: r.abridgedSections(), Budgets: r.budgetCharts(), Course: r.courseCharts()}
+	for i, s := range p.Sections { // the page, unlike the terminal, has shown each check's detail by then
+		if slices.ContainsFunc(p.Checks, func(c results.Check) bool { return c.Detail == s.Text }) {
+			p.Sections[i].Text = ""
+		}
+	}
 	if r.Summary.Seconds > 0 {
 		p.Scope = append(p.Scope, roughly(duration(r.Summary.Seconds)))
 	}

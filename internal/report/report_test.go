@@ -179,8 +179,8 @@ func TestSectionsNeedNoDigest(t *testing.T) {
 	files := saved(t, r)
 	require.Contains(t, files["summary.json"], `"checks": []`)
 	require.Contains(t, files["summary.md"], "| load | p95 |\n|---|---|\n| 40 | 31s |\n")
-	require.Contains(t, files["report.html"], `<path class="line s0" d="M46 159L524 98">`)
-	require.Contains(t, files["report.html"], "limit 45")
+	require.Contains(t, files["report.html"], `<path class="line s0" d="M46 159L1064 98">`)
+	require.Contains(t, files["report.html"], "limit 45s")
 }
 
 func TestOddPlotsAreDrawn(t *testing.T) {

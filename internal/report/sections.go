@@ -12,7 +12,7 @@ type Section struct {
 	Plot        *Plot      // drawn on the page only
 }
 
-// A Plot is a line chart.
+// A Plot is a line chart of seconds by a count.
 type Plot struct {
 	XLabel, YLabel string
 	X              []float64

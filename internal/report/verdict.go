@@ -72,7 +72,7 @@ func (r *Report) model() string {
 	return cmp.Or(map[string]string{
 		"mock":   "badday's mock, not a real one",
 		"real":   "a real one",
-		"unseen": "not seen: no request to a model passed through badday",
+		"unseen": "none that badday saw",
 	}[r.Summary.Model], line(r.Summary.Model))
 }
 
