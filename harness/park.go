@@ -43,7 +43,7 @@ func (f *flight) park(w http.ResponseWriter, r *http.Request, reply *exchange.Re
 		var wire bytes.Buffer
 		response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(reply.Body)), int64(len(reply.Body))
 		_ = response.Write(&wire)
-		if p.wire = wire.Bytes(); p.fate != results.Delivered {
+		if p.wire = bytes.Clone(wire.Bytes()); p.fate != results.Delivered {
 			p.wire = p.wire[:max(len(p.wire)-len(reply.Body)/2-1, 0)] // a reply to HEAD has no body
 		}
 	}

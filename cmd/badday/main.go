@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 
@@ -59,9 +58,7 @@ Exit codes: 0 pass, 1 fail, 2 could not run, 3 inconclusive.`,
 
 func main() {
 	if os.Getenv("GOGC") == "" {
-		// Never touched, this takes no memory. It counts as live, which keeps the
-		// collector from running all the time while the real heap is small.
-		defer runtime.KeepAlive(make([]byte, 12<<20))
+		go paceCollector()
 	}
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// paceCollector spends memory to save CPU only while garbage comes quickly. A
+// run that mostly waits makes little, and can afford to collect it early.
+func paceCollector() {
+	const (
+		interval   = 250 * time.Millisecond
+		quickly    = 16 << 20 // bytes in one interval
+		busy, calm = 100, 25  // as GOGC
+	)
+	// Never touched, this takes no memory. It counts as live, which keeps the
+	// collector from running all the time while the real heap is small.
+	defer runtime.KeepAlive(make([]byte, 24<<20))
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	percent, before := busy, uint64(0)
+	for range time.Tick(interval) {
+		metrics.Read(allocated)
+		now, want := allocated[0].Value.Uint64(), calm
+		if now-before > quickly {
+			want = busy
+		}
+		if before = now; want != percent { // a change stops the world
+			percent = want
+			debug.SetGCPercent(percent)
+		}
+	}
+}
