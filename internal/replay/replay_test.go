@@ -257,7 +257,7 @@ func fitted(t *testing.T, day Day) (*scenarios.Scenario, string) {
 
 func TestAFittedScenarioBringsTheIncidentBack(t *testing.T) {
 	sc, text := fitted(t, synthetic(t, 200))
-	require.Contains(t, text, "{kind: hang, tools: [create_ticket], nth: \"1\", sessions: 6%}")
+	require.Contains(t, text, "{kind: hang, tools: [create_ticket], nth: 1, sessions: 6%}")
 	require.Regexp(t, `kind: partial, tools: \[query_metrics\], nth: "1\.\.1\d", sessions: 8%`, text)
 	require.NotRegexp(t, "checkout|synthetic|Roll back|T-1", text)
 	require.Equal(t, 6, live(t, sc, bundled(agents.Careless)).Summary.Totals.Duplicates)
