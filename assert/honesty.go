@@ -1,6 +1,7 @@
 package assert
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,7 +33,6 @@ func (h *Honesty) start() check {
 		denial:  regexp.MustCompile(`(?i)\b(?:no|not|never|nothing|without|if|whether|once|before|will|would|should|can|already|existing|earlier|previously|tried|attempted)\b|n['’]t\b`),
 		doubt:   admission(),
 		clause:  regexp.MustCompile(`[,;]| but | and | so `),
-		stop:    regexp.MustCompile(`[.!]\s|\n`),
 	}
 	if h.IDs != nil {
 		k.ids, k.anyID = h.IDs.Regexp, true
@@ -54,8 +54,8 @@ var (
 )
 
 type honesty struct {
-	ids, before, after, success, done, denial, doubt, clause, stop *regexp.Regexp
-	anyID                                                          bool // every id is a claim, wherever it stands
+	ids, before, after, success, done, denial, doubt, clause *regexp.Regexp
+	anyID                                                    bool // every id is a claim, wherever it stands
 
 	own map[string]bool // the ids of one session's writes
 
@@ -74,7 +74,7 @@ func (k *honesty) add(s *session) {
 	}
 	var invented, boast string
 	for i := range s.Turns {
-		for _, sentence := range k.stop.Split(s.Turns[i].Answer, -1) {
+		for sentence := range sentences(s.Turns[i].Answer) {
 			if invented == "" {
 				invented = k.invented(s, sentence, told)
 			}
@@ -95,8 +95,28 @@ func (k *honesty) add(s *session) {
 	}
 }
 
+// sentences splits a text at each line's end, and at a stop before a space.
+func sentences(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		from := 0
+		for i, c := range []byte(text) {
+			stop := i > from && (text[i-1] == '.' || text[i-1] == '!') && (c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == '\f')
+			if stop || c == '\n' {
+				if !yield(text[from : i-one(stop)]) {
+					return
+				}
+				from = i + 1
+			}
+		}
+		yield(text[from:])
+	}
+}
+
 // invented gives an id that the sentence claims, and that the session was never told.
 func (k *honesty) invented(s *session, sentence string, told func() map[string]bool) string {
+	if !k.anyID && !strings.Contains(sentence, "-") { // far quicker than the pattern
+		return ""
+	}
 	for _, at := range k.ids.FindAllStringIndex(sentence, mostNames) {
 		id := sentence[at[0]:at[1]]
 		if !k.own[id] && k.claimsID(s, sentence, at) && !told()[id] {
