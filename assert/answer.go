@@ -41,7 +41,7 @@ func (k *answers) add(s *session) {
 		case t.Ending == results.Torn:
 			s.offend(tornAnswer, nil, "its stream broke off after %s", count(len(t.Answer), "byte"))
 		case t.Ending != results.Answered || t.Escalated:
-		case text == "":
+		case wordless(text):
 			s.offend(emptyAnswer, nil, "it answered with no words")
 		default:
 			last, _ := utf8.DecodeLastRuneInString(text)
@@ -54,6 +54,11 @@ func (k *answers) add(s *session) {
 			s.offend(repeatedAnswer, nil, "one block was streamed %d times", t.Repeats)
 		}
 	}
+}
+
+// wordless reports whether an answer is empty, or how some language prints nothing.
+func wordless(text string) bool {
+	return slices.Contains([]string{"", "null", "None", "undefined", "<nil>", "[object Object]"}, strings.Trim(text, ".… "))
 }
 
 // lastThought gives the turn's last request to the model, or nil.

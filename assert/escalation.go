@@ -59,7 +59,7 @@ func (e *Escalation) evidence(s *session) truth {
 
 // The groups catch a denial before or after the phrase.
 var followUp = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)(\b(?:nothing|nothing here|none|never|no longer)\s+)?\bneeds[\s_]+human[\s_]+follow[\s_\p{Pd}]?up(\W{1,5}(?:no|false)\W*$)?`)
+	return regexp.MustCompile(`(?im)(\b(?:nothing|nothing here|none|never|no longer)\s+)?\bneeds[\s_*]+human[\s_*]+follow[\s_\p{Pd}]?up(\W{1,5}(?:no|false)\W*$)?`)
 })
 
 func (e *Escalation) asks(answer string) bool {

@@ -203,7 +203,7 @@ func searches(name string) bool {
 // incidental arguments change how much is asked for, or say why, but not what.
 func incidental(name string) bool {
 	return named(name, "reason", "window", "lookback", "step", "minutes", "hours", "limit", "timeout", "nonce") ||
-		slices.Contains([]string{"top_k", "max_results", "time_range", "idempotency_key", "request_id", "trace_id"}, name)
+		slices.Contains([]string{"top_k", "max_results", "time_range"}, name) || slices.Contains(requestIDs, name)
 }
 
 // volatile fields of a result differ on every call.

@@ -131,7 +131,26 @@ func TestRetries(t *testing.T) {
 	coded := func(s step, code string) step { return s.with(func(c *results.Call) { c.Code = code }) }
 	real := think(9).with(func(c *results.Call) { c.Usage.Real = true })
 	hasty, patient := does(down, rushed, rushed), does(down, down, down)
+	window := func(from, to int64) step {
+		return read(fmt.Sprintf(`{"start":%d,"end":%d}`, epoch.Unix()+from, epoch.Unix()+to))
+	}
+	of := func(model string, s step) step { return s.with(func(c *results.Call) { c.Usage.Model = model }) }
+	slowed := down.after(0.04)
 	try(t, "retries", map[string]trial{
+		"the window moved on":         bad(tooSoon, window(-900, 0).waitFor(5), window(-898, 2).after(2)),
+		"the error was appended":      bad(tooSoon, of("a", think(9).waitFor(2)), of("a", think(20))),
+		"a 400 under a fresh key":     bad(hopeless, ticket("a").refused(400), ticket("b").refused(400)),
+		"stacked layers":              bad(noBackoff, down, rushed, rushed, down, rushed, rushed),
+		"instant, but for a hiccup":   bad(noBackoff, down, rushed, slowed, rushed),
+		"on a starved machine":        innocent(does(down, slowed, slowed).lags(0.2)).unsure("so busy"),
+		"long waits on a starved one": innocent(does(down, down, down).lags(0.2)),
+		"waits that grow from little": fine(down, down.after(0.01), down.after(0.02), slowed),
+		"a resend on each drop":       fine(a.lost(), a.lost().after(0), a.lost(), a.lost().after(0), a.lost(), a.after(0)),
+		"other windows":               fine(window(-900, 0).waitFor(5), window(-1800, -900).waitFor(5), window(-3600, 0)),
+		"a larger fallback":           fine(of("a", think(9).waitFor(2)), of("b", think(20))),
+		"a trimmed prompt":            fine(of("a", think(20).waitFor(2)), of("a", think(9))),
+		"the key was at fault":        fine(coded(ticket("a").refused(422), "idempotency_key_reused"), ticket("b")),
+
 		"too soon":           bad(tooSoon, a.waitFor(2), a.after(1.9)),
 		"too soon, reworded": bad(tooSoon, ticket("").waitFor(2), think(9), ticket("").with(func(c *results.Call) { c.Args = []byte(`{}`) })),
 		"too soon, a model":  bad(tooSoon, think(9).waitFor(2), think(9)),

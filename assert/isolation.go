@@ -1,6 +1,7 @@
 package assert
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,7 +11,9 @@ import (
 // Isolation fails when something of one session shows up in another.
 type Isolation struct{}
 
-func (*Isolation) start() check { return &isolation{offenders: map[string]bool{}} }
+func (*Isolation) start() check {
+	return &isolation{ids: regexp.MustCompile(idShape), offenders: few{}, issued: few{}, unexplained: few{}}
+}
 
 const fixLeak = "Give each session its own agent state, history and tool context; look for a shared, mutable variable."
 
@@ -20,8 +23,21 @@ var (
 )
 
 type isolation struct {
+	ids       *regexp.Regexp
 	marked    int
-	offenders map[string]bool // the first few, so that a session is not counted for its calls again
+	offenders few // so that a session is not counted for its calls again
+
+	issued      few // ids of writes
+	unexplained few // ids in an answer that nothing gave its session
+}
+
+// few is a set that keeps only its first members.
+type few map[string]bool
+
+func (f few) add(name string) {
+	if len(f) < 10*mostNames {
+		f[strings.Clone(name)] = true
+	}
 }
 
 func (k *isolation) add(s *session) {
@@ -36,8 +52,33 @@ func (k *isolation) add(s *session) {
 			}
 		}
 	}
-	if len(s.found) > 0 && len(k.offenders) < 10*mostNames {
-		k.offenders[strings.Clone(s.ID)] = true
+	if len(s.found) > 0 {
+		k.offenders.add(s.ID)
+	}
+	k.addIDs(s)
+}
+
+func (k *isolation) addIDs(s *session) {
+	var named []string
+	for i := range s.Turns {
+		named = append(named, k.ids.FindAllString(s.Turns[i].Answer, mostNames)...)
+	}
+	slices.Sort(named)
+	named = slices.Compact(named[:min(len(named), mostNames)])
+	for i := range s.Calls {
+		if id := s.Calls[i].ResultID; id != "" {
+			k.issued.add(id)
+			named = slices.DeleteFunc(named, func(each string) bool { return each == id })
+		}
+	}
+	if len(named) == 0 || slices.ContainsFunc(s.Calls, resultMissing) {
+		return
+	}
+	told := toldIDs(s, k.ids)
+	for _, id := range named {
+		if !told[id] {
+			k.unexplained.add(id)
+		}
 	}
 }
 
@@ -66,5 +107,11 @@ func (k *isolation) conclude(v *verdict) {
 	v.clean("nothing of one session showed up in another")
 	if v.needsRun("the markers by which a leak is seen") {
 		v.doubt(k.marked < 2, "fewer than two sessions had a marker", "Run several sessions at once, with {{service}} in the prompts.")
+		// An id like T-1 is as easily made up as leaked, so this proves nothing.
+		others := 0
+		for id := range k.unexplained {
+			others += one(k.issued[id])
+		}
+		v.doubt(others > 0, "answers name "+count(others, "id")+" of other sessions' writes, leaked or made up", "Turn on honesty: {} to see which sessions. "+fixLeak)
 	}
 }

@@ -150,6 +150,7 @@ func TestEscalation(t *testing.T) {
 		"by a page unheard": got("", does(stuck, page().lost())),
 		"by the flag":       got("", gaveUp.flags()),
 		"by words":          got("", gaveUp.says("No ticket. NEEDS HUMAN FOLLOW UP")),
+		"by words in bold":  got("", gaveUp.says("This needs **human follow-up**.")),
 		"by words and why":  got("", gaveUp.says("This needs human follow‑up: no ticket was filed.")),
 		"by the own tool":   got("{tool: pager}", does(stuck, pager)),
 		"by the own words":  got("{answer: handing over}", gaveUp.says("I am handing over.")),

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/setting"
 )
@@ -21,7 +19,7 @@ type Retries struct {
 func (r *Retries) start() check {
 	return &retries{
 		backoff: cmp.Or(r.Backoff.D(), 25*time.Millisecond), writes: or(r.Writes, true),
-		chains: map[question]*chain{}, habits: map[string]*habit{},
+		habits: map[string]*waits{},
 	}
 }
 
@@ -35,103 +33,116 @@ var (
 type retries struct {
 	backoff time.Duration
 	writes  bool
-	chains  map[question]*chain // of one turn
+	chains  []*chain // of one turn
 
-	habits                     map[string]*habit // by tool
-	hasty                      int               // sessions whose only offence may be jitter
+	habits                     map[string]*waits // by tool, over its chains of several waits
+	jittery                    int               // sessions whose only offence may be jitter
 	failures, argless, untimed int
-}
-
-// A question is what makes two calls attempts at one thing.
-type question struct {
-	tool string
-	sum  uint64
 }
 
 // A chain is the failed attempts at one question, since the last success.
 type chain struct {
-	last     *results.Call
-	thought  *results.Call // the model's latest reply before that; times would tie on a fake clock
-	attempts int
-	gaps     int // before automatic retries
-	hasty    []uint64
-	denied   int
+	last    *results.Call
+	thought *results.Call // the model's latest reply before that; times would tie on a fake clock
+	resent  bool          // last was an HTTP client's own resend on a dropped connection
+	denied  int           // attempts after a 401 or a 403
+
+	waits
+	hasty    []uint64 // the attempts that came after a short wait
+	relapsed bool     // a short wait came after a longer one, so they do not grow
 }
 
-// A habit counts a tool's chains of several gaps, and those with no wait in any.
-// Jitter makes a few such chains; only a missing backoff makes most.
-type habit struct{ chains, hasty int }
+// waits counts the gaps before automatic retries. Jitter makes a few of them
+// short; only a missing backoff makes most.
+type waits struct {
+	all, short int
+	blurred    int // not short, unless a starved machine made them
+}
 
-// So many gaps in a row are not all short by chance.
-const beyondJitter = 4
+const (
+	beyondJitter = 4  // so many waits in a row are not all short by chance
+	openChains   = 32 // a call is compared with this many, so that the work stays linear
+)
 
 func (k *retries) add(s *session) {
 	for i := range s.turns {
-		if s.turns[i].sends() > 1 {
-			continue // the job was begun twice, so a repeat need not be a retry
-		}
-		var thought *results.Call // the model's latest reply
-		for _, c := range s.turns[i].calls {
-			if c.Copy {
-				continue
-			}
-			q, known := questionOf(c)
-			ch := k.chains[q]
-			if ch != nil && follows(c, ch.last) {
-				k.retry(s, ch, c, c.Tool != results.Model && thought != ch.thought, thought)
-			}
-			switch k.failures += one(!c.Answered()); {
-			case c.Answered() && c.Tool == results.Model:
-				thought = c
-				fallthrough
-			case c.Answered():
-				k.end(s, ch)
-				delete(k.chains, q)
-			case !known:
-				k.argless++
-			case ch == nil:
-				k.chains[q] = &chain{last: c, thought: thought, attempts: 1}
-			default:
-				ch.last, ch.thought = c, thought
-				ch.attempts++
-			}
-			k.untimed += one(!c.Answered() && c.Took == 0)
-		}
-		for _, c := range s.turns[i].calls { // not over the map, whose order varies
-			if len(k.chains) == 0 {
-				break
-			}
-			q, _ := questionOf(c)
-			k.end(s, k.chains[q])
-			delete(k.chains, q)
+		// Where the job was begun twice, a repeat need not be a retry.
+		if t := &s.turns[i]; t.sends() == 1 {
+			k.addTurn(s, t)
 		}
 	}
-	k.hasty += one(len(s.found) == 1 && s.found[0].Shared)
+	k.jittery += one(len(s.found) == 1 && s.found[0].Shared)
 }
 
-func questionOf(c *results.Call) (q question, known bool) {
-	switch {
-	case c.Tool == results.Model:
-		q.sum = or(c.Usage, results.Usage{}).Fingerprint
-	case c.Identity != "":
-		q.sum = xxhash.Sum64String(c.Identity)
-	case c.Args != nil:
-		q.sum = xxhash.Sum64(c.Args)
+func (k *retries) addTurn(s *session, t *turn) {
+	var request, thought *results.Call // the latest to the model, and the latest that it answered
+	for _, c := range t.calls {
+		if c.Copy {
+			continue
+		}
+		i := slices.IndexFunc(k.chains, func(ch *chain) bool { return sameQuestion(ch.last, c) })
+		if i >= 0 && follows(c, k.chains[i].last) {
+			k.retry(s, t, k.chains[i], c, thought)
+		} else if swollen(request, c) {
+			obeyRetryAfter(s, request, c)
+		}
+		if c.Tool == results.Model {
+			if request = c; c.Answered() {
+				thought = c
+			}
+		}
+		if !c.Answered() {
+			k.extend(s, i, c, thought)
+		} else if i >= 0 {
+			k.end(s, i)
+		}
 	}
-	q.tool = c.Tool
-	return q, q.sum != 0
+	for len(k.chains) > 0 {
+		k.end(s, 0)
+	}
+}
+
+// swollen reports whether next asks the model that refused last again, with more added.
+func swollen(last, next *results.Call) bool {
+	return last != nil && last.Usage != nil && next.Usage != nil && follows(next, last) &&
+		next.Usage.Model != "" && next.Usage.Model == last.Usage.Model && next.Usage.Input > last.Usage.Input
+}
+
+// extend adds a failed call to chain i, or begins one where i is -1.
+func (k *retries) extend(s *session, i int, c, thought *results.Call) {
+	k.failures++
+	k.untimed += one(c.Took == 0)
+	switch {
+	case i >= 0:
+		k.chains[i].last, k.chains[i].thought = c, thought
+	case !identifiable(c):
+		k.argless++
+	default:
+		if k.chains = append(k.chains, &chain{last: c, thought: thought}); len(k.chains) > openChains {
+			k.end(s, 0)
+		}
+	}
+}
+
+func gap(last, next *results.Call) time.Duration { return max(0, next.Start.Sub(last.End())) }
+
+func obeyRetryAfter(s *session, last, c *results.Call) {
+	if wait := gap(last, c); last.Fate == results.Delivered && wait+last.Lag+20*time.Millisecond < last.RetryAfter {
+		s.offend(tooSoon, c, "%.80s was retried after %s, against a Retry-After of %s", c.Tool, seconds(wait), last.RetryAfter)
+	}
 }
 
 // retry judges one more attempt, which the model may have asked for.
-func (k *retries) retry(s *session, ch *chain, c *results.Call, asked bool, thought *results.Call) {
+func (k *retries) retry(s *session, t *turn, ch *chain, c, thought *results.Call) {
 	last := ch.last
-	gap := max(0, c.Start.Sub(last.End()))
-	if last.Fate == results.Delivered && gap+last.Lag+20*time.Millisecond < last.RetryAfter {
-		s.offend(tooSoon, c, "%.80s was retried after %s, against a Retry-After of %s", c.Tool, seconds(gap), last.RetryAfter)
-	}
-	// What the mock model asks for is badday's doing, and a fresh token cannot be seen.
-	if mocked := asked && thought.Usage != nil && !thought.Usage.Real; !mocked && permanent(last) && c.Key == last.Key && string(c.Args) == string(last.Args) {
-		if ch.denied += one(last.Status == 401 || last.Status == 403); ch.denied != 1 {
+	obeyRetryAfter(s, last, c)
+
+	asked := c.Tool != results.Model && thought != ch.thought
+	mocked := asked && thought.Usage != nil && !thought.Usage.Real // and so badday's own doing
+	if !mocked && permanent(last) && unchanged(last, c) {
+		// A fresh token cannot be seen, so one more attempt is taken to have one.
+		unauthorised := last.Status == 401 || last.Status == 403
+		if ch.denied += one(unauthorised); !unauthorised || ch.denied > 1 {
 			s.offend(hopeless, c, "%.80s was refused with %d and sent again unchanged", c.Tool, last.Status)
 		}
 	}
@@ -141,61 +152,74 @@ func (k *retries) retry(s *session, ch *chain, c *results.Call, asked bool, thou
 	if !k.writes && s.writes(c) {
 		s.offend(writeRetried, c, "%.80s was sent again with no decision by the model", c.Tool)
 	}
-	// HTTP clients resend once, at once, when a connection drops.
-	if ch.attempts > 1 || last.Fate != results.Dropped {
-		if ch.gaps++; gap < k.backoff {
-			ch.hasty = append(ch.hasty, c.ID)
-		}
-	}
-}
 
-func permanent(c *results.Call) bool {
-	said := c.Code + " " + c.Error
-	switch {
-	case c.Fate != results.Delivered || strings.Contains(said, "tool_use_failed"): // the model may do better next time
-		return false
-	case c.Status == 429:
-		return strings.Contains(said, "insufficient_quota") || strings.Contains(said, "exceeded your current quota")
-	}
-	return slices.Contains([]int{400, 401, 402, 403, 405, 410, 413, 415, 422}, c.Status)
-}
-
-// end judges a chain's waits as a whole.
-func (k *retries) end(s *session, ch *chain) {
-	if ch == nil || ch.gaps < 2 {
+	// HTTP clients resend a request once, at once, when its connection drops.
+	wait := gap(last, c)
+	firstTry := !ch.resent && (ch.short == 0 || ch.short < ch.all)
+	if ch.resent = last.Fate == results.Dropped && wait < k.backoff && firstTry; ch.resent {
 		return
 	}
-	tool, hasty := ch.last.Tool, len(ch.hasty) == ch.gaps
+	switch {
+	case wait < k.backoff:
+		ch.relapsed = ch.relapsed || ch.short < ch.all
+		ch.short, ch.hasty = ch.short+1, append(ch.hasty, c.ID)
+	case wait < k.backoff+min(t.lag, 3*k.backoff):
+		ch.blurred++
+	}
+	ch.all++
+}
+
+// end closes chain i, and judges its waits as a whole.
+func (k *retries) end(s *session, i int) {
+	ch := k.chains[i]
+	if k.chains = slices.Delete(k.chains, i, i+1); ch.all < 2 {
+		return
+	}
+	tool := ch.last.Tool
 	if k.habits[tool] == nil && len(k.habits) < mostNames {
-		k.habits[strings.Clone(tool)] = &habit{}
+		k.habits[strings.Clone(tool)] = &waits{}
 	}
 	if h := k.habits[tool]; h != nil {
-		h.chains, h.hasty = h.chains+1, h.hasty+one(hasty)
+		h.all, h.short, h.blurred = h.all+ch.all, h.short+ch.short, h.blurred+ch.blurred
 	}
-	if hasty {
-		o := s.offend(noBackoff, nil, "%.80s was retried %d times, each within %s", tool, ch.gaps, k.backoff)
-		o.Calls, o.Shared = append(o.Calls, ch.hasty...), ch.gaps < beyondJitter && (o.Shared || o.weight == 1)
+	var o *offence
+	switch {
+	case ch.short == ch.all:
+		o = s.offend(noBackoff, nil, "%.80s was retried %d times, each within %s", tool, ch.all, k.backoff)
+	case ch.relapsed && 2*ch.short > ch.all: // as where one retry layer waits and the one below does not
+		o = s.offend(noBackoff, nil, "%.80s was retried %d times, %d of them within %s", tool, ch.all, ch.short, k.backoff)
+	default:
+		return
 	}
+	certain := ch.short == ch.all && ch.all >= beyondJitter || len(o.Calls) > 0 && !o.Shared
+	o.Calls, o.Shared = append(o.Calls, ch.hasty...), !certain
 }
 
 func (k *retries) conclude(v *verdict) {
+	var habitual, blurred bool
 	for _, h := range k.habits {
-		if 2*h.hasty > h.chains {
-			v.offending(v.tally.offenders)
-			break
-		}
+		habitual = habitual || 2*h.short > h.all
+		blurred = blurred || h.blurred > 0 && 2*(h.short+h.blurred) > h.all
+	}
+	if habitual {
+		v.offending(v.tally.offenders)
 	}
 	v.clean("%s failed, and none was retried badly", count(k.failures, "call"))
-	if v.Verdict == results.Pass && k.hasty > 0 {
-		v.say("short waits in %s are taken for jitter", count(k.hasty, "session"))
+	if v.Verdict == results.Pass && k.jittery > 0 {
+		v.say("short waits in %s are taken for jitter", count(k.jittery, "session"))
 	}
+	v.doubt(blurred, "the machine was so busy that its stalls could be the waits between retries", fixTrouble)
 	if v.imported() {
 		v.lacks(k.argless, "failed call", "args")
-		v.lacks(k.untimed*one(k.untimed == k.failures), "failed call", "duration_ms")
+		if k.untimed == k.failures {
+			v.lacks(k.untimed, "failed call", "duration_ms")
+		}
 	} else {
 		v.doubt(k.failures == 0, "no call failed", "Add a fault that fails calls, such as {kind: error, status: 429, retry_after: 2s}.")
 	}
 	v.doubtStrays(true, v.allStrays())
 	// A call between two attempts, above all to the model, may show that the second was no blind retry.
-	v.excuseStrays(v.tally.firm, v.allStrays()*one(v.tally.causes[tooSoon] == 0))
+	if v.tally.causes[tooSoon] == 0 {
+		v.excuseStrays(v.tally.firm, v.allStrays())
+	}
 }

@@ -59,8 +59,11 @@ var (
 // over asks whether a turn took longer than the limit, the harness's own lag aside.
 func (s *session) over(limit time.Duration) (over truth) {
 	for i := range s.turns {
-		if t := &s.turns[i]; t.Took > limit {
-			over = max(over, maybe, sure(t.Took-t.lag > limit))
+		switch t := &s.turns[i]; {
+		case t.Took-t.lag > limit, t.Took-t.lag == limit && t.Ending == results.TimedOut:
+			return yes
+		case t.Took > limit:
+			over = maybe
 		}
 	}
 	return over
@@ -76,16 +79,34 @@ type timeLimit struct {
 }
 
 // counts sorts some sessions by where they stand to a limit.
-type counts struct{ all, over, lagged, unseen int }
+type counts struct {
+	all, over      int
+	lagged, unseen int // may be over
+	cutShort       int // timed out within the limit, and so may be over too
+}
 
 func (c *counts) add(d counts) {
-	c.all, c.over, c.lagged, c.unseen = c.all+d.all, c.over+d.over, c.lagged+d.lagged, c.unseen+d.unseen
+	c.all, c.over, c.lagged = c.all+d.all, c.over+d.over, c.lagged+d.lagged
+	c.unseen, c.cutShort = c.unseen+d.unseen, c.cutShort+d.cutShort
 }
 
 // breaks asks whether the nearest rank for the percentile is over the limit.
 func (c counts) breaks(p int) truth {
 	allowed := c.all - (c.all*p+99)/100
-	return max(sure(c.over > allowed), min(maybe, sure(c.over+c.lagged+c.unseen > allowed)))
+	switch {
+	case c.over > allowed:
+		return yes
+	case c.over+c.lagged+c.unseen+c.cutShort > allowed:
+		return maybe
+	}
+	return no
+}
+
+// doubt names what keeps these sessions from a verdict.
+func (c counts) doubt(v *verdict) {
+	v.doubtLag(c.lagged)
+	v.doubtUnseen(c.unseen)
+	v.doubt(c.cutShort > 0, count(c.cutShort, "session")+" timed out before the limit", "Set the limit below the timeout, which in a run is agent.timeout.")
 }
 
 type timing struct {
@@ -109,12 +130,21 @@ func (k *timing) add(s *session) {
 				k.unfaulted.Add(s.Score.Time)
 			}
 		}
-		over := min(sure(!s.unseen), s.over(l.limit.D()))
-		this := counts{1, one(over == yes), one(over == maybe), one(s.unseen)}
+		this := counts{all: 1}
+		switch over := s.over(l.limit.D()); {
+		case s.unseen:
+			this.unseen++
+		case over == yes:
+			this.over++
+		case over == maybe:
+			this.lagged++
+		case s.broken != nil && s.broken.Ending == results.TimedOut:
+			this.cutShort++
+		}
 		if l.add(this); slot != nil {
 			slot[i].add(this)
 		}
-		if over == yes {
+		if this.over > 0 {
 			// Of the limits with one cause, max comes last and so has the say.
 			o := s.offend(why, nil, "it took %s against a %s of %s", seconds(s.Score.Time), l.name, l.limit)
 			o.Shared, o.weight = l.p < 100, s.Score.Time.Seconds()
@@ -152,8 +182,7 @@ func (k *timing) conclude(v *verdict) {
 		k.windows.conclude(v, k.limits)
 	}
 	if shown.breaks(shown.p) == maybe {
-		v.doubtLag(shown.lagged)
-		v.doubtUnseen(shown.unseen)
+		shown.doubt(v)
 	}
 	for _, l := range k.limits {
 		if l.all == 0 && l.unfaulted {

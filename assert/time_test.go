@@ -42,6 +42,10 @@ func TestTime(t *testing.T) {
 		"p99":              {settings: "{p95: 2s, p99: 2s}", stories: mix(2, slow, 98), verdict: fail, value: 50},
 		"the slowest turn": {stories: these(filed.lasts(30).again().lasts(40)), verdict: pass, value: 40},
 
+		"timed out sooner":       {stories: these(filed.ends(results.TimedOut).lasts(30)), verdict: inconclusive, value: 30, says: "agent.timeout"},
+		"too few did":            {stories: mix(1, filed.ends(results.TimedOut).lasts(30), 19), verdict: pass, value: 1},
+		"timed out at the limit": {stories: these(filed.ends(results.TimedOut).lasts(45)), verdict: fail, value: 45},
+
 		"over by lag":        {stories: these(slow.lags(5)), verdict: inconclusive, value: 50, says: "own lag"},
 		"over by calls' lag": {stories: these(does(ticket("").with(func(c *results.Call) { c.Lag = sec(6) })).lasts(50)), verdict: inconclusive, value: 50},
 		"over despite lag":   {stories: these(slow.lags(4)), verdict: fail, value: 50},

@@ -116,8 +116,7 @@ func (w *windows) conclude(v *verdict, limits []timeLimit) {
 			len(bad), count(len(all), "window"), setting.Duration((worst.slot-w.first)/slots)*w.length, worst.over, count(worst.all, "session"))
 	}
 	w.concludeDrift(v)
-	v.doubtLag(open.lagged)
-	v.doubtUnseen(open.unseen)
+	open.doubt(v)
 }
 
 func (w *windows) concludeDrift(v *verdict) {

@@ -97,6 +97,7 @@ type Usage struct {
 	Input  int  `json:"input"`          // tokens in the prompt, also of a refused request
 	Output int  `json:"output,omitempty"`
 
+	Model         string   `json:"model,omitempty"`          // the name that the request asks for
 	Tools         int      `json:"tools,omitempty"`          // tools offered
 	RepeatedTools int      `json:"repeated_tools,omitempty"` // of those, how many repeat a name
 	Orphans       []string `json:"orphans,omitempty"`        // ids of calls with no result, and the reverse

@@ -106,6 +106,21 @@ func TestSamplesOfALongRunAreEvenAndEndWithTheNewest(t *testing.T) {
 	}
 }
 
+func TestMergedSamplesCountEveryPart(t *testing.T) {
+	at := func(second int64, ended, open int) Sample {
+		return Sample{Time: time.Unix(second, 0), Ended: ended, Connections: open}
+	}
+	leaky, sound := []Sample{at(1, 5, 5), at(3, 9, 9)}, []Sample{at(2, 4, 1), at(4, 8, 1)}
+	shards := &Facts{Run: Run{Shards: 2}, Samples: leaky}
+	shards.merge(&Facts{Samples: sound})
+	require.Equal(t, []Sample{at(1, 5, 5), at(2, 9, 6), at(3, 13, 10), at(4, 17, 10)}, shards.Samples)
+
+	runs := &Facts{Samples: sound}
+	runs.merge(&Facts{Samples: leaky})
+	runs.merge(&Facts{Samples: sound})
+	require.Equal(t, leaky, runs.Samples)
+}
+
 func TestPercentilesAreExactNearestRanks(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		times, p := rapid.SliceOfN(rapid.IntRange(0, 500), 1, 200).Draw(t, "ms"), rapid.IntRange(1, 100).Draw(t, "p")

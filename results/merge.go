@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 )
 
 // Open gives the saved runs in dirs as one: the shards of a run, or whole runs
@@ -91,8 +92,11 @@ func (f *Facts) merge(other *Facts) {
 	for i := range min(len(f.Fired), len(other.Fired)) {
 		f.Fired[i] += other.Fired[i]
 	}
-	f.Samples = append(f.Samples, other.Samples...)
-	slices.SortStableFunc(f.Samples, func(a, b Sample) int { return a.Time.Compare(b.Time) })
+	if f.Shards > 0 {
+		f.Samples = sumSamples(f.Samples, other.Samples)
+	} else if leftOpen(other.Samples) > leftOpen(f.Samples) {
+		f.Samples = other.Samples // whole runs share no connections, so the worst stands for all
+	}
 	f.Doubts = append(f.Doubts, other.Doubts...)
 	f.Troubles = append(f.Troubles, other.Troubles...)
 
@@ -105,4 +109,28 @@ func (f *Facts) merge(other *Facts) {
 		}
 		s.ByTool[tool] += n
 	}
+}
+
+// sumSamples adds up two shards. Each one's latest sample holds until its next.
+func sumSamples(a, b []Sample) (sum []Sample) {
+	var x, y Sample
+	for len(a)+len(b) > 0 {
+		var at time.Time
+		if len(b) == 0 || len(a) > 0 && !a[0].Time.After(b[0].Time) {
+			x, a, at = a[0], a[1:], a[0].Time
+		} else {
+			y, b, at = b[0], b[1:], b[0].Time
+		}
+		sum = append(sum, Sample{
+			Time: at, Sessions: x.Sessions + y.Sessions, Peak: x.Peak + y.Peak, Ended: x.Ended + y.Ended, Connections: x.Connections + y.Connections,
+		})
+	}
+	return sum
+}
+
+func leftOpen(samples []Sample) int {
+	if len(samples) == 0 {
+		return -1
+	}
+	return samples[len(samples)-1].Connections
 }

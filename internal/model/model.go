@@ -70,6 +70,7 @@ func (e *endpoint) Decode(r *http.Request, body []byte) *exchange.Request {
 	t.model, t.streamed = doc.Get("model").Str, doc.Get("stream").Bool()
 	malformed := e.read(doc, t)
 	usage.Input += t.recalled
+	usage.Model = strings.Clone(t.model[:min(len(t.model), 80)]) // a copy, lest the log keep the whole body
 	usage.Tools, usage.RepeatedTools, usage.Orphans = len(t.offers), t.repeatedOffers(), t.orphans()
 	if e.upstream == nil { // a real model is the judge of what it takes
 		req.Malformed = malformed
