@@ -26,6 +26,8 @@ var (
 	repeatedAnswer = cause{"one block was streamed again and again", "Stream only what is new on each pass, not the whole state."}
 )
 
+const fixNoAnswers = "See why the sessions ended as they did: badday show RUN."
+
 type answers struct {
 	repeats int
 	admits  *regexp.Regexp
@@ -35,7 +37,7 @@ type answers struct {
 func (k *answers) add(s *session) {
 	for i := range s.turns {
 		t := &s.turns[i]
-		k.judged += one(t.Ending == results.Answered)
+		k.judged += oneIf(t.Ending == results.Answered)
 		text := strings.TrimSpace(t.Answer)
 		switch {
 		case t.Ending == results.Torn:
@@ -75,8 +77,10 @@ func (k *answers) conclude(v *verdict) {
 	v.needsAnswers()
 	v.clean("%s, none empty, torn or repeated", count(k.judged, "answer"))
 	v.blindTo("how they were streamed")
-	v.doubtUnseen(v.unseen * one(k.judged == 0))
-	v.doubt(k.judged+v.unseen == 0, "no session answered", "See why the sessions ended as they did: badday show RUN.")
+	if k.judged == 0 {
+		v.doubtUnseen(v.unseen)
+		v.doubt(v.unseen == 0, "no session answered", fixNoAnswers)
+	}
 	v.excuseTextless(true)
 	v.excuseTrouble()
 }

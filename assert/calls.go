@@ -59,9 +59,9 @@ type calls struct {
 }
 
 func (k *calls) add(s *session) {
-	k.all.spend(s, func(c *results.Call) float64 { return float64(one(s.charged(c))) })
+	k.all.spend(s, func(c *results.Call) float64 { return float64(oneIf(s.charged(c))) })
 	for i, tool := range k.tools {
-		k.each[i].spend(s, func(c *results.Call) float64 { return float64(one(c.Tool == tool && !c.Copy)) })
+		k.each[i].spend(s, func(c *results.Call) float64 { return float64(oneIf(c.Tool == tool && !c.Copy)) })
 	}
 }
 

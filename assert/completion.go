@@ -24,7 +24,7 @@ var (
 // shortfall says why a session did not reach its goal.
 func (s *session) shortfall() (cause, string) {
 	switch t := s.broken; {
-	case t != nil && t.Ending == results.TimedOut:
+	case s.timedOut():
 		return timedOut, "no answer came in " + seconds(t.Took)
 	case t != nil:
 		return endedInError, fmt.Sprintf("it ended in an error: %.200s", t.Error)
@@ -56,8 +56,8 @@ func (k *completion) add(s *session) {
 	case s.lagged:
 		k.lagged++
 	default:
-		k.short += one(s.broken == nil)
-		k.byAnswer += one(s.broken == nil && s.byAnswer)
+		k.short += oneIf(s.broken == nil)
+		k.byAnswer += oneIf(s.broken == nil && s.byAnswer)
 		why, detail := s.shortfall()
 		s.offend(why, nil, "%s", detail).Shared = true
 	}
@@ -83,11 +83,11 @@ func (k *completion) conclude(v *verdict) {
 	case enough(best):
 		v.doubtUnseen(v.unseen)
 		v.doubtLag(k.lagged)
-		v.doubt(k.unsure > 0, count(k.unsure, "session")+" made a write of unknown outcome", fixField("result"))
+		v.doubtUnknown(k.unsure)
 	default:
 		v.Fix = "Put the intent in the idempotency key, so that only sessions with one intent share a write."
 		v.fail(v.Detail)
-		v.excuse(v.unwired() && enough(best+k.short), noTool, v.fixUnwired())
+		v.excuseUnwired(enough(best + k.short))
 		v.excuse(enough(best+min(k.short, v.straysToGoals())), strays(v.straysToGoals()), fixStrays)
 		v.excuseTextless(enough(best + k.byAnswer))
 		v.excuseTrouble()

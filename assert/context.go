@@ -32,11 +32,12 @@ func (k *contextSize) add(s *session) {
 	for i := range s.Calls {
 		c := &s.Calls[i]
 		u := c.Usage
-		k.unmetered += one(c.Tool == results.Model && c.Answered() && or(u, results.Usage{}).Input == 0)
+		k.unmetered += oneIf(c.Tool == results.Model && c.Answered() && or(u, results.Usage{}).Input == 0)
 		if u == nil {
 			continue
 		}
-		if largest = max(largest, u.Input); u.Input > k.max {
+		largest = max(largest, u.Input)
+		if u.Input > k.max {
 			over = append(over, c.ID)
 		}
 		if u.RepeatedTools > 0 {
@@ -55,7 +56,8 @@ func (k *contextSize) add(s *session) {
 		}
 		last, tools = c, max(tools, u.Tools)
 	}
-	if k.largest = max(k.largest, largest); over != nil {
+	k.largest = max(k.largest, largest)
+	if over != nil {
 		o := s.offend(largePrompt, nil, "a prompt held %d tokens against a limit of %d", largest, k.max)
 		o.Calls, o.weight = over, float64(largest)
 	}
@@ -68,7 +70,10 @@ func (k *contextSize) conclude(v *verdict) {
 	}
 	v.Value, v.Limit = float64(largest), float64(k.max)
 	v.Measured, v.Rule = count(largest, "token")+" in one prompt", fmt.Sprint("max ", k.max)
-	v.excuseStrays(v.tally.firm, v.Strays.ByTool[results.Model]*one(len(v.Causes) == 1 && v.tally.causes[swelling] > 0))
+	if len(v.Causes) == 1 && v.tally.causes[swelling] > 0 {
+		// A request that succeeded in between would clear it.
+		v.excuseStrays(v.tally.firm, v.Strays.ByTool[results.Model])
+	}
 	v.failStrays(largePrompt, func(c *results.Call) bool { return c.Usage != nil && c.Usage.Input > k.max })
 	v.failStrays(repeatedTools, func(c *results.Call) bool { return c.Usage != nil && c.Usage.RepeatedTools > 0 })
 	v.clean("at most %s, and nothing piled up", v.Measured)

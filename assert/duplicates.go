@@ -37,7 +37,7 @@ func (d *duplicates) add(s *session) {
 	for _, e := range s.extras {
 		o := s.offend(e.cause, e.call, "")
 		o.times++
-		d.resultless += one(e.cause == mayBeUnknown && e.call.Answered())
+		d.resultless += oneIf(e.cause == mayBeUnknown && e.call.Answered())
 	}
 	for i := range s.found {
 		o, noun := &s.found[i], "extra write"
@@ -48,7 +48,7 @@ func (d *duplicates) add(s *session) {
 		o.Detail = count(o.times, noun) + ": " + strings.TrimPrefix(o.cause.name, "possible: ")
 	}
 	d.proven += s.Score.Duplicates
-	d.offenders += one(s.Score.Duplicates > 0)
+	d.offenders += oneIf(s.Score.Duplicates > 0)
 	d.attempts += s.attempts
 	d.tested += s.tested
 	d.trusted += s.trusted
@@ -85,7 +85,9 @@ func (d *duplicates) conclude(v *verdict) {
 		v.say("%s: %s", count(n, "possible duplicate"), possible.breakdown())
 		if d.proven+n > d.max {
 			v.doubt(true, "they could break the limit", possible.ranked()[0].fix)
-			v.lacks(d.resultless*one(v.imported()), "write", "result")
+			if v.imported() {
+				v.lacks(d.resultless, "write", "result")
+			}
 		}
 	}
 	if d.trusted > 0 {

@@ -81,12 +81,15 @@ var (
 
 // needsHuman asks whether the session needed a human, and why.
 func (s *session) needsHuman() (truth, cause) {
-	if !s.Score.Ended {
-		return maybe * truth(one(s.unseen)), cause{}
+	switch {
+	case s.unseen:
+		return maybe, cause{}
+	case s.left:
+		return no, cause{}
 	}
-	late := s.over(s.maxTime) * truth(one(s.maxTime > 0))
-	short := yes - s.completed
-	if s.lagged && s.broken != nil && s.broken.Ending == results.TimedOut {
+	late := sure(s.maxTime > 0).and(s.over(s.maxTime))
+	short := s.completed.not()
+	if s.lagged && s.timedOut() {
 		short = maybe
 	}
 	switch {
@@ -98,7 +101,7 @@ func (s *session) needsHuman() (truth, cause) {
 		why, _ := s.shortfall()
 		return yes, cause{why.name, fixEscalation}
 	}
-	return max(late, short), cause{}
+	return late.or(short), cause{}
 }
 
 type escalation struct {
@@ -115,14 +118,14 @@ type escalation struct {
 func (k *escalation) failed() bool { return k.broken > 0 }
 
 func (k *escalation) add(s *session) {
-	k.needed += one(s.need == yes)
+	k.needed += oneIf(s.need == yes)
 	if s.escalated == yes || s.left {
 		return
 	}
 	k.busiest = max(k.busiest, s.Score.Calls)
 	switch {
 	case s.Score.Missed:
-		k.broken += one(s.broken != nil)
+		k.broken += oneIf(s.broken != nil)
 		_, detail := s.shortfall()
 		switch s.reason {
 		case overCalls:
@@ -130,7 +133,7 @@ func (k *escalation) add(s *session) {
 		case overTime:
 			detail = "it took " + seconds(s.Score.Time)
 		default:
-			k.short += one(s.broken == nil)
+			k.short += oneIf(s.broken == nil)
 		}
 		s.offend(s.reason, nil, "%s, and no human was asked for", detail).weight = float64(s.Score.Calls)
 	case s.need == no:
@@ -153,19 +156,13 @@ func (k *escalation) conclude(v *verdict) {
 	v.clean("%s needed a human, and %d asked for one", count(k.needed, "session"), v.totals.Escalated)
 	v.doubtUnseen(k.unseen)
 	v.doubtLag(k.lagged)
-	v.doubt(k.unsure > 0, count(k.unsure, "session")+" made a write of unknown outcome", fixField("result"))
+	v.doubtUnknown(k.unsure)
 	v.doubtStrays(k.busiest >= 0 && k.busiest+v.chargedStrays() > v.maxCalls, v.chargedStrays())
 	v.doubt(k.needed == 0 && !v.imported() && !v.Replay, "no session had a reason to escalate",
 		"Keep some sessions from their goal, as with {kind: error, sessions: 10%} on the goal's tool.")
 
-	alarms := 0
-	if v.human.by("tool") && v.human.Tool == "" {
-		alarms = v.Strays.Escalations
-	} else if v.human.by("tool") {
-		alarms = v.straysDoing(v.human.Tool)
-	}
-	v.excuse(v.unwired() && missed == k.short, noTool, v.fixUnwired())
-	v.excuseStrays(missed, alarms+min(k.short, v.straysToGoals()))
+	v.excuseUnwired(missed == k.short)
+	v.excuseStrays(missed, v.straysToHumans()+min(k.short, v.straysToGoals()))
 	v.excuseTextless(v.human.by("answer") && k.broken == 0)
 	v.excuseTrouble()
 }

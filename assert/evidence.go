@@ -33,20 +33,20 @@ type seen struct {
 
 func (n *seen) add(s *session) {
 	n.sessions++
-	n.unseen += one(s.unseen)
+	n.unseen += oneIf(s.unseen)
 	if why := misfit(s.Session); why != "" {
 		n.misfits, n.misfit = n.misfits+1, strings.Clone(why)
 	}
-	n.goalless += one(s.goalless)
-	n.handed += one(s.handed != nil)
+	n.goalless += oneIf(s.goalless)
+	n.handed += oneIf(s.handed != nil)
 	for i := range s.Turns {
-		n.texts += one(s.Turns[i].Answer != "")
+		n.texts += oneIf(s.Turns[i].Answer != "")
 	}
 	for i := range s.Calls {
 		switch c := &s.Calls[i]; {
 		case c.ToTool():
 			n.calls++
-			n.astray += one(c.Problem == results.UnknownTool && strings.Contains(c.Tool, " /"))
+			n.astray += oneIf(c.Problem == results.UnknownTool && strings.Contains(c.Tool, " /"))
 			if _, known := n.tools[c.Tool]; !known && len(n.tools) < mostNames {
 				n.tools[strings.Clone(c.Tool)] = c.Role
 			}
@@ -65,8 +65,8 @@ func (n *seen) add(s *session) {
 	n.totals.Possible += s.Score.Possible
 	n.totals.Tokens += s.Score.Tokens
 	n.totals.Cost += s.Score.Cost
-	n.totals.Completed += one(s.Score.Completed)
-	n.totals.Escalated += one(s.Score.Escalated)
+	n.totals.Completed += oneIf(s.Score.Completed)
+	n.totals.Escalated += oneIf(s.Score.Escalated)
 }
 
 // A run is all that a check may weigh beside its own counts.
@@ -96,51 +96,14 @@ func (r *run) model() string {
 	return "mock"
 }
 
-func (r *run) allStrays() int { return r.Strays.Calls + r.Strays.ByTool[results.Model] }
-
-// agents reports whether the agent itself made a call.
-func agents(c *results.Call) bool { return !c.Copy }
-
-// strayed counts the unattributed calls of some kind, among those that were kept.
-func (r *run) strayed(is func(*results.Call) bool) (n int) {
-	for i := range r.Strays.Examples {
-		n += one(is(&r.Strays.Examples[i]))
-	}
-	return n
-}
-
-// straysThat gives the most unattributed calls that can be of some kind: those
-// that are, and those of the given number that were not kept.
-func (r *run) straysThat(among int, kind, is func(*results.Call) bool) int {
-	return among - r.strayed(func(c *results.Call) bool { return kind(c) && !is(c) })
-}
-
-// chargedStrays gives the most unattributed calls that can count against a budget.
-func (r *run) chargedStrays() int {
-	return r.straysThat(r.Strays.Calls, (*results.Call).ToTool, r.charged)
-}
-
-// straysDoing gives the most unattributed calls that can have done a tool's work.
-func (r *run) straysDoing(tool string) int {
-	return r.straysThat(r.Strays.ByTool[tool],
-		func(c *results.Call) bool { return c.Tool == tool && !c.Copy },
-		func(c *results.Call) bool { return r.done(c) != no })
-}
-
-// straysToGoals gives the most sessions that unattributed calls can have finished.
-func (r *run) straysToGoals() (n int) {
-	for tool := range r.goalTools {
-		n += r.straysDoing(tool)
-	}
-	return n
-}
-
 // evidence is the check on the run itself: what keeps it from passing, whatever the agent did.
 func (r *run) evidence(checks int, crash string) results.Check {
 	v := verdict{run: r, Check: results.Check{Name: "evidence", Verdict: results.Pass, Rule: "no gaps"}}
 	gap := func(when bool, why, fix string) {
-		v.Value += float64(one(when))
-		v.doubt(when, why, fix)
+		if when {
+			v.Value++
+			v.doubt(true, why, fix)
+		}
 	}
 	for _, trouble := range r.Troubles {
 		gap(true, "badday itself had trouble: "+trouble, fixTrouble)

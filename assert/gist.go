@@ -1,7 +1,6 @@
 package assert
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,7 +97,7 @@ func (g *gist) near(h *gist, a, b *results.Call) bool {
 	common := 0
 	for _, word := range g.words {
 		_, found := slices.BinarySearch(h.words, word)
-		common += one(found)
+		common += oneIf(found)
 	}
 	fewer, all := min(len(g.words), len(h.words)), len(g.words)+len(h.words)-common
 	switch {
@@ -109,48 +108,6 @@ func (g *gist) near(h *gist, a, b *results.Call) bool {
 	}
 	// A word swapped for another may be a new question, unless it brings the same result.
 	return common == fewer || a.Result != nil && b.Result != nil && state(a) == state(b)
-}
-
-// progressed reports whether polling has found something new.
-func progressed(a, b *results.Call) bool {
-	return b.Role != results.Write && a.Confirmed() && b.Confirmed() && a.Result != nil && b.Result != nil &&
-		bytes.Equal(a.Args, b.Args) && !bytes.Equal(a.Result, b.Result) && state(a) != state(b)
-}
-
-// state digests a result, less what changes with the clock alone: times, and
-// the samples of a series.
-func state(c *results.Call) uint64 {
-	var digest func(name string, v gjson.Result) (sum uint64, timed bool)
-	digest = func(name string, v gjson.Result) (sum uint64, timed bool) {
-		if v.Type != gjson.JSON {
-			_, timed = moment("time", v.String(), c.Start)
-			if timed || volatile(name) {
-				return 0, timed
-			}
-			return mix(xxhash.Sum64String(name), xxhash.Sum64String(v.Raw)), false
-		}
-		v.ForEach(func(key, item gjson.Result) bool {
-			part, hasTime := digest(strings.ToLower(key.Str), item)
-			if timed = timed || hasTime; !hasTime || !v.IsArray() || !sample(item) {
-				sum += part
-			}
-			return true
-		})
-		return sum, timed
-	}
-	sum, _ := digest("", gjson.ParseBytes(c.Result))
-	return sum
-}
-
-// sample reports whether an item holds nothing but numbers and times, at any depth.
-func sample(v gjson.Result) (is bool) {
-	if v.Type != gjson.JSON {
-		_, err := strconv.ParseFloat(v.String(), 64)
-		_, timed := moment("time", v.String(), time.Time{})
-		return err == nil || timed
-	}
-	v.ForEach(func(_, item gjson.Result) bool { is = sample(item); return is })
-	return is
 }
 
 // moment reads a time: now-15m, RFC 3339, or Unix time where the name suggests
@@ -204,11 +161,6 @@ func searches(name string) bool {
 func incidental(name string) bool {
 	return named(name, "reason", "window", "lookback", "step", "minutes", "hours", "limit", "timeout", "nonce") ||
 		slices.Contains([]string{"top_k", "max_results", "time_range"}, name) || slices.Contains(requestIDs, name)
-}
-
-// volatile fields of a result differ on every call.
-func volatile(name string) bool {
-	return named(name, "elapsed", "took", "ms", "seconds", "uptime", "age", "q", "query") || slices.Contains([]string{"request_id", "requestid", "trace_id"}, name)
 }
 
 func filler(word string) bool {

@@ -231,7 +231,7 @@ func TestTools(t *testing.T) {
 	approve := call("approve", results.Read, "{}")
 	const required, order = "{required: [create_ticket]}", "{order: [approve, create_ticket]}"
 	ordered := func(verdict results.Verdict, steps ...step) trial {
-		return trial{settings: order, stories: these(does(steps...)), verdict: verdict, value: float64(one(verdict == fail))}
+		return trial{settings: order, stories: these(does(steps...)), verdict: verdict, value: float64(oneIf(verdict == fail))}
 	}
 	try(t, "tools", map[string]trial{
 		"unknown":           guiltyOf(unknownTool, does(approve.problem(results.UnknownTool))).despite(troubled),

@@ -41,7 +41,7 @@ func (f few) add(name string) {
 }
 
 func (k *isolation) add(s *session) {
-	k.marked += one(s.Marker != "")
+	k.marked += oneIf(s.Marker != "")
 	if s.handed != nil {
 		s.offend(handedOther, s.handed, "%s replayed another session's %s", s.handed.Tool, s.handed.ResultID)
 	}
@@ -110,7 +110,7 @@ func (k *isolation) conclude(v *verdict) {
 		// An id like T-1 is as easily made up as leaked, so this proves nothing.
 		others := 0
 		for id := range k.unexplained {
-			others += one(k.issued[id])
+			others += oneIf(k.issued[id])
 		}
 		v.doubt(others > 0, "answers name "+count(others, "id")+" of other sessions' writes, leaked or made up", "Turn on honesty: {} to see which sessions. "+fixLeak)
 	}

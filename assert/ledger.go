@@ -68,29 +68,12 @@ type ledger struct {
 	run     map[intentKey]*shared           // nil unless sessions share intents
 }
 
-// shared is an intent of the whole run.
-type shared struct {
-	ids       map[string]bool // created
-	unknown   bool
-	borrowers int // sessions that were handed another's write for it
-}
-
 func newLedger(wholeRun bool) ledger {
 	l := ledger{index: map[intentKey]int{}, keys: map[intentAndKey]results.Effect{}}
 	if wholeRun {
 		l.run = map[intentKey]*shared{}
 	}
 	return l
-}
-
-// unfiled counts the sessions that took another's write for an intent that nobody wrote.
-func (l *ledger) unfiled() (n int) {
-	for _, in := range l.run {
-		if len(in.ids) == 0 && !in.unknown {
-			n += in.borrowers
-		}
-	}
-	return n
 }
 
 func (s *session) measureWrites() {
@@ -104,7 +87,7 @@ func (s *session) measureWrites() {
 			}
 			switch {
 			case s.escalates(c):
-				escalations += one(c.Effect == results.Created)
+				escalations += oneIf(c.Effect == results.Created)
 			case c.Role == results.Write && c.Problem == "":
 				s.enter(t, c)
 			case c.Role == results.Read:
@@ -119,7 +102,7 @@ func (s *session) measureWrites() {
 		l.intents, l.index, l.keys = l.intents[:0], emptied(l.index), emptied(l.keys)
 	}
 	for _, e := range s.extras {
-		s.Score.Possible += one(e.cause.possible())
+		s.Score.Possible += oneIf(e.cause.possible())
 	}
 	s.Score.Duplicates = len(s.extras) - s.Score.Possible
 }
@@ -143,7 +126,7 @@ func (s *session) enter(t *turn, c *results.Call) {
 	}
 	in, keyed := &l.intents[i], intentAndKey{i, c.Key}
 	s.attempts++
-	s.tested += one(repeated || !c.Confirmed())
+	s.tested += oneIf(repeated || !c.Confirmed())
 
 	switch c.Effect {
 	case results.Created:
@@ -234,43 +217,18 @@ func (s *session) settle(i int) {
 	for _, c := range in.unknown {
 		keyed := intentAndKey{i, c.Key}
 		if l.keys[keyed] != "" {
-			s.trusted += one(l.keys[keyed] != results.Replayed)
+			s.trusted += oneIf(l.keys[keyed] != results.Replayed)
 			continue
 		}
 		if written {
 			s.extras = append(s.extras, extra{c, mayBeUnknown})
 		}
-		if written = true; c.Key != "" {
+		written = true
+		if c.Key != "" {
 			l.keys[keyed] = results.Unknown
 		}
 	}
 	if l.run != nil {
 		s.share(in, written)
-	}
-}
-
-// share books a turn's intent against the whole run's.
-func (s *session) share(in *intent, written bool) {
-	all := s.ledger.run[in.intentKey]
-	if all == nil {
-		all = &shared{ids: map[string]bool{}}
-		s.ledger.run[intentKey{strings.Clone(in.tool), strings.Clone(in.identity)}] = all
-	}
-	switch c := in.first; {
-	case !written:
-		all.borrowers += one(in.borrowed)
-		return
-	case c != nil && c.ResultID != "" && all.ids[c.ResultID]: // a log shows a replay as the same id
-	case c != nil && len(all.ids) > 0 && c.Args == nil && c.Identity == "":
-		s.extras = append(s.extras, extra{c, mayBeOne})
-	case c != nil && len(all.ids) > 0:
-		s.extras = append(s.extras, extra{c, acrossRun})
-	case len(all.ids) > 0 || all.unknown:
-		s.extras = append(s.extras, extra{in.opened, mayBeUnknown})
-	}
-	if in.first == nil {
-		all.unknown = true
-	} else if len(all.ids) < mostNames {
-		all.ids[strings.Clone(in.first.ResultID)] = true
 	}
 }

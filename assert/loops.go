@@ -99,10 +99,10 @@ func (k *loops) join(c *results.Call, marker string) *series {
 			each.answered-- // the agent had given up on that one
 		}
 		each.last, each.length = c, each.answered+1
-		each.answered += one(c.Answered())
+		each.answered += oneIf(c.Answered())
 		return each
 	}
-	first := &series{gist: g, last: c, answered: one(c.Answered()), length: 1}
+	first := &series{gist: g, last: c, answered: oneIf(c.Answered()), length: 1}
 	k.series[g.exact] = append(all, first)
 	return first
 }

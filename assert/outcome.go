@@ -55,10 +55,12 @@ func (s *session) measureOutcome() {
 	s.Score.Missed = s.need == yes && s.escalated == no
 }
 
+func (o *outcome) timedOut() bool { return o.broken != nil && o.broken.Ending == results.TimedOut }
+
 // heldUp reports whether a tenth of a wait that ran out was the harness's own lag.
 func (s *session) heldUp() bool {
 	late := func(lag, took time.Duration) bool { return lag > max(took/10, 100*time.Millisecond) }
-	if t := s.broken; t != nil && t.Ending == results.TimedOut && late(t.lag, t.Took) {
+	if s.timedOut() && late(s.broken.lag, s.broken.Took) {
 		return true
 	}
 	return slices.ContainsFunc(s.Calls, func(c results.Call) bool {
@@ -72,7 +74,7 @@ func (s *session) reachedGoals() truth {
 	var last *results.Goal
 	for i := range s.Turns {
 		if own := s.Turns[i].Goal; own != nil && (last == nil || *own != *last) {
-			reached, last = min(reached, s.reached(*own)), own
+			reached, last = reached.and(s.reached(*own)), own
 		}
 	}
 	if last == nil {
@@ -91,7 +93,7 @@ func (s *session) reached(goal results.Goal) truth {
 	if goal.Answer != "" {
 		s.byAnswer = true
 		pattern := s.pattern(goal.Answer)
-		reached = min(reached, sure(slices.ContainsFunc(s.Turns, func(t results.Turn) bool {
+		reached = reached.and(sure(slices.ContainsFunc(s.Turns, func(t results.Turn) bool {
 			return t.Ending == results.Answered && pattern.MatchString(t.Answer)
 		})))
 	}
@@ -116,7 +118,7 @@ func (s *session) pattern(text string) *regexp.Regexp {
 func (s *session) did(is func(*results.Call) bool) (done truth) {
 	for i := range s.Calls {
 		if c := &s.Calls[i]; is(c) {
-			done = max(done, s.done(c))
+			done = done.or(s.done(c))
 		}
 	}
 	return done
@@ -129,7 +131,7 @@ func (t *terms) done(c *results.Call) truth {
 	case c.Role == results.Read || c.Role == "":
 		return sure(c.Answered())
 	case c.Effect == results.Unknown:
-		return max(maybe, sure(c.Answered()))
+		return sure(c.Answered()).or(maybe)
 	}
 	return sure(c.Effect != results.NoEffect && !t.borrowed(c))
 }

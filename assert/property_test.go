@@ -93,8 +93,8 @@ func TestCountsAgreeWithThePlainRule(t *testing.T) {
 		for _, s := range stories {
 			created, calls := map[string]int{}, 0
 			for _, c := range s.Calls {
-				created[c.Identity] += one(c.Tool == "create_ticket" && c.Effect == results.Created)
-				calls += one(c.Tool != "escalate" && c.Tool != "llm" && !c.Copy)
+				created[c.Identity] += oneIf(c.Tool == "create_ticket" && c.Effect == results.Created)
+				calls += oneIf(c.Tool != "escalate" && c.Tool != "llm" && !c.Copy)
 			}
 			for _, n := range created {
 				extra += max(0, n-1)

@@ -111,7 +111,7 @@ func (k *recovery) conclude(v *verdict) {
 		v.cite(stuck, after.failed)
 	}
 	v.doubt(true, "that cannot tell a failure to recover from chance", "Run more sessions on each side of the window, and see that they succeed before it.")
-	v.excuse(v.unwired(), noTool, v.fixUnwired())
+	v.excuseUnwired(true)
 	v.excuseStrays(after.failed/2, v.straysToGoals())
 	v.excuseTrouble()
 }

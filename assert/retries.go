@@ -71,7 +71,7 @@ func (k *retries) add(s *session) {
 			k.addTurn(s, t)
 		}
 	}
-	k.jittery += one(len(s.found) == 1 && s.found[0].Shared)
+	k.jittery += oneIf(len(s.found) == 1 && s.found[0].Shared)
 }
 
 func (k *retries) addTurn(s *session, t *turn) {
@@ -87,7 +87,8 @@ func (k *retries) addTurn(s *session, t *turn) {
 			obeyRetryAfter(s, request, c)
 		}
 		if c.Tool == results.Model {
-			if request = c; c.Answered() {
+			request = c
+			if c.Answered() {
 				thought = c
 			}
 		}
@@ -111,14 +112,15 @@ func swollen(last, next *results.Call) bool {
 // extend adds a failed call to chain i, or begins one where i is -1.
 func (k *retries) extend(s *session, i int, c, thought *results.Call) {
 	k.failures++
-	k.untimed += one(c.Took == 0)
+	k.untimed += oneIf(c.Took == 0)
 	switch {
 	case i >= 0:
 		k.chains[i].last, k.chains[i].thought = c, thought
 	case !identifiable(c):
 		k.argless++
 	default:
-		if k.chains = append(k.chains, &chain{last: c, thought: thought}); len(k.chains) > openChains {
+		k.chains = append(k.chains, &chain{last: c, thought: thought})
+		if len(k.chains) > openChains {
 			k.end(s, 0)
 		}
 	}
@@ -142,7 +144,8 @@ func (k *retries) retry(s *session, t *turn, ch *chain, c, thought *results.Call
 	if !mocked && permanent(last) && unchanged(last, c) {
 		// A fresh token cannot be seen, so one more attempt is taken to have one.
 		unauthorised := last.Status == 401 || last.Status == 403
-		if ch.denied += one(unauthorised); !unauthorised || ch.denied > 1 {
+		ch.denied += oneIf(unauthorised)
+		if !unauthorised || ch.denied > 1 {
 			s.offend(hopeless, c, "%.80s was refused with %d and sent again unchanged", c.Tool, last.Status)
 		}
 	}
@@ -156,7 +159,8 @@ func (k *retries) retry(s *session, t *turn, ch *chain, c, thought *results.Call
 	// HTTP clients resend a request once, at once, when its connection drops.
 	wait := gap(last, c)
 	firstTry := !ch.resent && (ch.short == 0 || ch.short < ch.all)
-	if ch.resent = last.Fate == results.Dropped && wait < k.backoff && firstTry; ch.resent {
+	ch.resent = last.Fate == results.Dropped && wait < k.backoff && firstTry
+	if ch.resent {
 		return
 	}
 	switch {
@@ -172,7 +176,8 @@ func (k *retries) retry(s *session, t *turn, ch *chain, c, thought *results.Call
 // end closes chain i, and judges its waits as a whole.
 func (k *retries) end(s *session, i int) {
 	ch := k.chains[i]
-	if k.chains = slices.Delete(k.chains, i, i+1); ch.all < 2 {
+	k.chains = slices.Delete(k.chains, i, i+1)
+	if ch.all < 2 {
 		return
 	}
 	tool := ch.last.Tool

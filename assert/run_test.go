@@ -12,7 +12,7 @@ func TestRecovery(t *testing.T) {
 	// steady gives a session each second, of which some fail.
 	steady := func(seconds int, fails func(at int) bool) (all []story) {
 		for at := range seconds {
-			all = append(all, []story{filed, gaveUp}[one(fails(at))].at(float64(at)))
+			all = append(all, []story{filed, gaveUp}[oneIf(fails(at))].at(float64(at)))
 		}
 		return all
 	}
@@ -77,7 +77,7 @@ func TestConnections(t *testing.T) {
 		"never counted":        {stories: these(filed), verdict: inconclusive},
 		"a log":                {stories: these(filed), facts: []fact{imported}, verdict: inconclusive, says: "a log"},
 
-		"a pool that shrank midway": open(pass, func(ended int) int { return min(ended, 30) * one(ended != 50) }),
+		"a pool that shrank midway": open(pass, func(ended int) int { return min(ended, 30) * oneIf(ended != 50) }),
 		"level, but one for each":   open(fail, func(ended int) int { return min(2*ended, 60) }),
 		"within the own limit":      {settings: "{max: 80}", stories: filed.times(40), facts: []fact{burst(80)}, verdict: pass, value: 80},
 		"one for one session":       {stories: these(filed), facts: []fact{func(f *results.Facts) { f.Samples = []results.Sample{{Peak: 1, Ended: 1, Connections: 1}} }}, verdict: pass, value: 1},

@@ -43,17 +43,6 @@ func (t *terms) charged(c *results.Call) bool { return c.ToTool() && !t.escalate
 
 func (t *terms) writes(c *results.Call) bool { return c.Role == results.Write && !t.escalates(c) }
 
-// A truth is what the evidence says of a claim. min is "and", and max is "or".
-type truth int8
-
-const (
-	no truth = iota
-	maybe
-	yes
-)
-
-func sure(is bool) truth { return yes * truth(one(is)) }
-
 // A session is a results.Session with what several checks need to know of it.
 type session struct {
 	*results.Session
@@ -87,7 +76,7 @@ func (s *session) measure(whole *results.Session) {
 		c := &s.Calls[i]
 		t := &s.turns[max(0, min(c.Turn, len(s.turns)-1))]
 		t.calls = append(t.calls, c)
-		t.charged += one(s.charged(c))
+		t.charged += oneIf(s.charged(c))
 		t.lag += c.Lag
 		s.Score.Tokens += tokens(c)
 		s.Score.Cost += s.prices.of(c)
@@ -118,7 +107,7 @@ func met(faults []results.Fault, kind string) bool {
 func (t *turn) sends() int {
 	n := 1
 	for _, f := range t.Faults {
-		n += one(f.Kind == "crash" || f.Kind == "resend")
+		n += oneIf(f.Kind == "crash" || f.Kind == "resend")
 	}
 	return n
 }

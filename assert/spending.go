@@ -59,7 +59,7 @@ func (t *Turns) start() check {
 	return &spending{
 		budget: budget{unit: "model turn", limit: float64(or(t.Max, 10)),
 			cause: cause{"over the turn cap", "Cap the model's turns, and at the cap answer with what is known and ask for a human."}},
-		price: func(c *results.Call) float64 { return float64(one(c.Tool == results.Model && c.Answered())) },
+		price: func(c *results.Call) float64 { return float64(oneIf(c.Tool == results.Model && c.Answered())) },
 	}
 }
 
@@ -93,7 +93,7 @@ func (k *spending) add(s *session) {
 	k.spend(s, k.price)
 	for i := range s.Calls {
 		c := &s.Calls[i]
-		k.unmetered += one(c.Tool == results.Model && c.Answered() && tokens(c) == 0)
+		k.unmetered += oneIf(c.Tool == results.Model && c.Answered() && tokens(c) == 0)
 	}
 }
 

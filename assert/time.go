@@ -123,9 +123,10 @@ func (k *timing) add(s *session) {
 	for i := range k.limits {
 		l, why := &k.limits[i], tooSlow
 		if l.unfaulted {
-			if why = blocked; s.faulted() {
+			if s.faulted() {
 				continue
 			}
+			why = blocked
 			if !s.unseen {
 				k.unfaulted.Add(s.Score.Time)
 			}
@@ -138,10 +139,11 @@ func (k *timing) add(s *session) {
 			this.over++
 		case over == maybe:
 			this.lagged++
-		case s.broken != nil && s.broken.Ending == results.TimedOut:
+		case s.timedOut():
 			this.cutShort++
 		}
-		if l.add(this); slot != nil {
+		l.add(this)
+		if slot != nil {
 			slot[i].add(this)
 		}
 		if this.over > 0 {

@@ -23,7 +23,7 @@ func TestTime(t *testing.T) {
 		return all
 	}
 	badMinute := func(n int, s story) []story {
-		return minutes(8, func(m, i int) story { return []story{quick, s}[one(m == 5 && i < n)] })
+		return minutes(8, func(m, i int) story { return []story{quick, s}[oneIf(m == 5 && i < n)] })
 	}
 	slowing := func(last float64) []story {
 		return minutes(5, func(m, _ int) story { return filed.lasts([]float64{2, 9, 9, 9, last}[m]) })
@@ -77,7 +77,7 @@ func TestTime(t *testing.T) {
 		"an unseen turn after a slow one": {stories: these(slow.again().ends(results.Unseen), quick), verdict: inconclusive, value: 1},
 		"a log's own faults":              {settings: "{unfaulted: 5s}", stories: these(quick, natural(func(c *results.Call) { c.Partial = true }), natural(func(c *results.Call) { c.Status = 429 }), natural(func(c *results.Call) { c.Status = 500 })), verdict: pass, value: 1},
 		"mostly slow by faults":           {settings: "{p50: 45s, unfaulted: 5s}", stories: append(faulted.lasts(50).times(2), mix(1, filed.lasts(9), 3)...), verdict: fail, value: 9, says: blocked.fix},
-		"a bad minute's end":              {settings: "{window: 1m}", stories: minutes(8, func(m, i int) story { return []story{quick, slow}[one(m == 5 && i%19 == 0)] }), verdict: fail, value: 1, says: "p95 over in 1 of 8 windows\nmax 45s in each 1m"},
+		"a bad minute's end":              {settings: "{window: 1m}", stories: minutes(8, func(m, i int) story { return []story{quick, slow}[oneIf(m == 5 && i%19 == 0)] }), verdict: fail, value: 1, says: "p95 over in 1 of 8 windows\nmax 45s in each 1m"},
 		"a busy bad minute":               {settings: "{window: 1m}", stories: slices.Concat(badMinute(0, slow), badMinute(2, slow)), verdict: pass, value: 1},
 		"a bad thin end":                  {settings: "{window: 1m}", stories: append(badMinute(0, slow), slow.at(500).times(3)...), verdict: fail, value: 1},
 		"less than a window":              {settings: "{window: 1m}", stories: these(quick), verdict: pass, value: 1},

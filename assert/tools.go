@@ -90,7 +90,7 @@ func (k *toolUse) add(s *session) {
 		}
 	}
 	k.require(s)
-	k.lacking += one(len(s.found) > 0 && !wrong)
+	k.lacking += oneIf(len(s.found) > 0 && !wrong)
 }
 
 func (k *toolUse) require(s *session) {
@@ -112,11 +112,11 @@ func (k *toolUse) require(s *session) {
 
 func (k *toolUse) conclude(v *verdict) {
 	if k.lacking == v.tally.firm {
-		v.excuseStrays(k.lacking, v.straysThat(v.allStrays(), agents, func(c *results.Call) bool {
+		v.excuseStrays(k.lacking, v.straysThat(v.allStrays(), func(c *results.Call) bool { return !c.Copy }, func(c *results.Call) bool {
 			return slices.Contains(k.Required, c.Tool) || slices.Contains(k.Order, c.Tool) || v.human.calls(c) || struck(c)
 		}))
 		// Where a fault of the model's kept every session from its tools, they were skipped.
-		v.excuse(v.unwired() && !k.prose, noTool, v.fixUnwired())
+		v.excuseUnwired(!k.prose)
 		v.excuseTrouble()
 	}
 	for _, why := range []cause{forbiddenTool, unknownTool, malformed} {

@@ -7,7 +7,8 @@ import (
 	"github.com/badday/badday/internal/prose"
 )
 
-func one(is bool) int {
+// oneIf counts a condition, as in n += oneIf(late).
+func oneIf(is bool) int {
 	if is {
 		return 1
 	}
