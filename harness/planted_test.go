@@ -294,7 +294,26 @@ func habitLineups() []lineup {
 		}},
 		{"retries: {}", "{kind: error, tools: query_metrics, status: 429, retry_after: 5s, nth: 1, sessions: 25%}", "", []suspect{
 			guilty("ignores Retry-After", 5, "Retry-After was ignored", 5, retrying(func(heard, int) time.Duration { return time.Second })),
+			guilty("asks for a later window at once", 5, "Retry-After was ignored", 5, first(func(b *bot) {
+				for !b.get("/metrics/query?service=%s&metric=errors&start=%d", b.service, time.Now().Unix()-900).ok() {
+					time.Sleep(time.Second)
+				}
+			})),
 			sound("obeys it", 0, retrying(func(h heard, _ int) time.Duration { return h.wait })),
+		}},
+		{"retries: {}", "{kind: error, tools: llm, status: 429, retry_after: 5s, nth: 1, sessions: 25%}", "", []suspect{
+			guilty("tells the model of its 429", 5, "Retry-After was ignored", 5, first(func(b *bot) {
+				if !b.think(nil).ok() {
+					b.think([]object{{"role": "user", "content": "That failed with a 429. Try again."}})
+				}
+			})),
+			sound("falls back on another model", 0, first(func(b *bot) {
+				if !b.think(nil).ok() {
+					b.send("POST", b.ModelURL+"/chat/completions", "", object{
+						"model": "a-model-with-a-longer-name", "messages": []object{{"role": "user", "content": "Look at " + b.service}},
+					})
+				}
+			})),
 		}},
 		{"retries: {}", "{kind: error, tools: query_metrics, sessions: 25%}", "", []suspect{
 			guilty("hammers", 5, "no backoff", 5, retrying(func(heard, int) time.Duration { return 0 })),
