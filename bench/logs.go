@@ -14,31 +14,41 @@ import (
 	"github.com/badday/badday/internal/logs"
 )
 
-// writeLog writes synthetic days until the log has this many bytes, each day in
-// time order or shuffled, and gives its sessions and its calls to create_ticket.
-func writeLog(size, sessionsPerDay int, shuffled bool) (sessions, tickets int) {
+// A shape describes a log of synthetic days.
+type shape struct {
+	size, sessionsPerDay int  // days are added until it has this many bytes
+	prose                int  // sentences added to each tool's result
+	shuffled             bool // within each day; otherwise in time order
+}
+
+// write gives the log's sessions and its calls to create_ticket.
+func (log shape) write() (sessions, tickets int) {
+	note := `,"note":"` + strings.Repeat("The error rate rose after the last deploy of this. ", log.prose) + `"}`
 	file := must(os.Create("log.jsonl"))
 	defer file.Close()
 	out := bufio.NewWriter(file)
-	for n := 0; size > 0; n++ {
+	for n := 0; log.size > 0; n++ {
 		var day bytes.Buffer
 		write := logs.LinesWriter(&day)
-		for _, s := range logs.Synthetic(sessionsPerDay, int64(n)) {
+		for _, s := range logs.Synthetic(log.sessionsPerDay, int64(n)) {
 			sessions++
 			s.ID = fmt.Sprint("session-", sessions)
 			for i := range s.Turns {
 				s.Turns[i].Start = s.Turns[i].Start.AddDate(0, 0, n)
 			}
 			for i := range s.Calls {
-				s.Calls[i].Start = s.Calls[i].Start.AddDate(0, 0, n)
+				c := &s.Calls[i]
+				if c.Start = c.Start.AddDate(0, 0, n); log.prose > 0 {
+					c.Result = append(c.Result[:len(c.Result)-1], note...)
+				}
 			}
 			sure(write(s))
 		}
 		lines := slices.Sorted(strings.Lines(day.String())) // each starts with its time
-		if shuffled {
+		if log.shuffled {
 			rand.New(rand.NewPCG(1, 2)).Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
 		}
-		size -= must(out.WriteString(strings.Join(lines, "")))
+		log.size -= must(out.WriteString(strings.Join(lines, "")))
 		tickets += bytes.Count(day.Bytes(), []byte(`"create_ticket"`))
 	}
 	sure(out.Flush())
@@ -51,9 +61,14 @@ func checkLog(sessions int) *process {
 	return p
 }
 
-// check measures judging a log beside counting one tool's rows in it, as the best of three.
 func check() {
-	sessions, tickets := writeLog(100e6, 20_000, false)
+	besideJQ("rows of 200 bytes", shape{size: 100e6, sessionsPerDay: 5000})
+	besideJQ("results of 1 KB", shape{size: 100e6, sessionsPerDay: 1000, prose: 20})
+}
+
+// besideJQ measures judging a log beside counting one tool's rows in it, as the best of three.
+func besideJQ(kind string, log shape) {
+	sessions, tickets := log.write()
 	best := func(once func() *process) float64 { return min(once().wall, once().wall, once().wall) }
 	wall := figures{"badday": best(func() *process { return checkLog(sessions) })}
 	peer("jq", func(name string) {
@@ -63,12 +78,12 @@ func check() {
 			return p
 		})
 	})
-	wall.compare("`check` on 100 MB of JSON Lines, wall clock", "s", 1.0/3, "jq")
+	wall.compare("`check` on 100 MB of JSON Lines, "+kind, "s", 1.0/3, "jq")
 }
 
 // replay measures a day of 1,000 sessions, as it was recorded, against the careful agent.
 func replay() {
-	sessions, _ := writeLog(1, 1000, false)
+	sessions, _ := shape{size: 1, sessionsPerDay: 1000}.write()
 	file := scenario("agent: {command: %q}", *badday+" agent --mode careful")
 	p := start(*badday, "replay", "log.jsonl", "--scenario", file, "--json")
 	expect("sessions judged", p.summary().Sessions, sessions)
@@ -77,7 +92,7 @@ func replay() {
 
 func gigabyte() {
 	for _, order := range []string{"in time order", "shuffled"} {
-		sessions, _ := writeLog(1e9, 20_000, order == "shuffled")
+		sessions, _ := shape{size: 1e9, sessionsPerDay: 50_000, shuffled: order == "shuffled"}.write()
 		p := checkLog(sessions)
 		targets.add(fmt.Sprintf("Peak memory, `check` on 1 GB %s (%.1f s)", order, p.wall), number(p.peak)+" MiB", "", "", "under 256 MiB", met(p.peak < 256))
 	}

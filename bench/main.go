@@ -24,9 +24,11 @@ var rows = []struct {
 	measure func()
 }{
 	{"calls", calls}, {"held", held}, {"drive", drive}, {"sessions", sessions}, {"check", check},
-	{"gigabyte", gigabyte}, {"crowd", crowd}, {"soak", soak}, {"million", million}, {"interfaces", interfaces},
-	{"replay", replay}, // it takes minutes, so it runs only when named
+	{"gigabyte", gigabyte}, {"crowd", crowd}, {"soak", soak}, {"interfaces", interfaces},
+	{"million", million}, {"replay", replay},
 }
+
+const usualRows = 9 // the rest take minutes each, and run only when named
 
 var (
 	badday = flag.String("badday", "bin/badday", "the `binary` to measure")
@@ -56,8 +58,8 @@ func main() {
 	sure(os.CopyFS(dir, must(fs.Sub(inputs, "inputs"))))
 	sure(os.Chdir(dir))
 	failed := false
-	for _, row := range rows {
-		if flag.NArg() == 0 && row.name != "replay" || slices.Contains(flag.Args(), row.name) {
+	for i, row := range rows {
+		if flag.NArg() == 0 && i < usualRows || slices.Contains(flag.Args(), row.name) {
 			log.Printf("measuring %s", row.name)
 			failed = !try(row.name, row.measure) || failed
 		}

@@ -21,7 +21,7 @@ func play(count int, rest string, flags ...string) *process {
 	p := start(append([]string{*badday, "run", scenario("%s", rest), "--sessions", fmt.Sprint(count), "--json"}, flags...)...)
 	summary := p.summary()
 	expect("sessions judged", summary.Sessions, count)
-	expect("completion", summary.Check("completion").Verdict, results.Pass)
+	expect("completion ("+summary.Check("completion").Detail+")", summary.Check("completion").Verdict, results.Pass)
 	return p
 }
 
@@ -88,7 +88,7 @@ func crowd() {
 func soak() { tenfold(3500, 1000) }
 
 func million() {
-	tenfold(100_000, 10_000, "--out", "million")
+	tenfold(100_000, 2500, "--out", "million")
 	command("`check` on that run of a million", 1, "check", "million")
 	command("`show` on it", 0, "show", "million")
 }

@@ -12,7 +12,7 @@ import (
 func paceCollector() {
 	const (
 		interval   = 250 * time.Millisecond
-		quickly    = 16 << 20 // bytes in one interval
+		quickly    = 12 << 20 // bytes in one interval
 		busy, calm = 100, 25  // as GOGC
 	)
 	// Never touched, this takes no memory. It counts as live, which keeps the
