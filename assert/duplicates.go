@@ -77,6 +77,9 @@ func (d *duplicates) conclude(v *verdict) {
 	} else {
 		v.Detail = fmt.Sprintf("%s in %s: %s", v.Measured, count(d.offenders, "session"), proven.breakdown())
 	}
+	if v.imported() && proven.causes[noKey] > 0 {
+		v.say("a key that the log does not record counts as none")
+	}
 	if d.failed() {
 		v.Verdict, v.Fix = results.Fail, proven.ranked()[0].fix
 	}

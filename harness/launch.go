@@ -142,6 +142,7 @@ func (a *agent) startProcess(in *instance, target protocol.Target) error {
 	in.end = func(grace time.Duration) {
 		unwanted()
 		p.Stop(grace)
+		awaitClosed(target.URL)
 	}
 	in.exited = func() bool { return alive.Err() != nil && errors.Is(context.Cause(alive), errAgentDied) }
 	go func() {
@@ -185,6 +186,17 @@ func (a *agent) awaitReady(ctx context.Context, agentURL string, patience time.D
 		if !sleep(ctx, pause) {
 			return last
 		}
+	}
+}
+
+// awaitClosed waits until a stopped agent's port is closed. That can take a moment
+// longer than its shell, and its successor would be taken for ready meanwhile.
+func awaitClosed(agentURL string) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	base, err := url.Parse(agentURL)
+	for err == nil && isLocal(agentURL) && sleep(ctx, beat/20) {
+		err = probe(ctx, base, "")
 	}
 }
 

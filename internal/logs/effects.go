@@ -21,7 +21,8 @@ func (r *row) effectOf(c *results.Call) results.Effect {
 		return results.NoEffect
 	case r.effect != "":
 		return results.Effect(r.effect)
-	case c.Status >= 400 && c.Status < 500 && c.Status != http.StatusRequestTimeout:
+	case c.Status >= 400 && c.Status < 500 && c.Status != http.StatusRequestTimeout,
+		c.Status == http.StatusServiceUnavailable && c.ResultID == "": // a refusal; any other 5xx may have come after the work
 		return results.NoEffect
 	case c.Answered(), c.ResultID != "" && c.Status < 400:
 		return results.Created

@@ -38,9 +38,9 @@ func takes(s *results.Session) map[string][]take {
 func startsAt(t take, at time.Time) int { return t.Start.Compare(at) }
 
 // presumed reports whether a write is replayed as committed though the log does
-// not say so. A 503 refuses the work; any other error may have come after it.
+// not say so.
 func (t take) presumed() bool {
-	return t.Effect == results.Unknown && (t.Fate != results.Delivered || t.Status >= http.StatusBadRequest && t.Status != http.StatusServiceUnavailable)
+	return t.Effect == results.Unknown && (t.Fate != results.Delivered || t.Status >= http.StatusBadRequest)
 }
 
 func (t take) spoilt() bool {
