@@ -36,7 +36,7 @@ type cohort struct {
 }
 
 func (k *recovery) add(s *session) {
-	if s.completed == maybe || s.lagged {
+	if s.completed == maybe || s.lagged || s.Marker == "" { // only a run has windows, and a log may span years
 		return
 	}
 	from, to := s.Span()

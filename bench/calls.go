@@ -103,7 +103,7 @@ func timeCalls(address, request string, delay time.Duration, errors []time.Durat
 
 // interfaces measures the CPU of a call through each way into badday.
 func interfaces() {
-	command("Start-up: `--version`", 0, "--version")
+	others.add("Start-up: `--version`", number(run(*badday, "--version").wall*1000)+" ms")
 	upstream, address := startStandIn()
 	defer upstream.stop()
 	const said = `{"role":"user","content":"Errors are up on checkout. Find out why and file a ticket."}`
