@@ -13,17 +13,20 @@ func paceCollector() {
 	const (
 		interval   = 250 * time.Millisecond
 		quickly    = 12 << 20 // bytes in one interval
+		lasting    = 4        // intervals; catching up after a stall must not double the heap
 		busy, calm = 100, 25  // as GOGC
 	)
 	// Never touched, this takes no memory. It counts as live, which keeps the
 	// collector from running all the time while the real heap is small.
 	defer runtime.KeepAlive(make([]byte, 24<<20))
 	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	percent, before := busy, uint64(0)
+	percent, streak, before := busy, lasting, uint64(0)
 	for range time.Tick(interval) {
 		metrics.Read(allocated)
 		now, want := allocated[0].Value.Uint64(), calm
-		if now-before > quickly {
+		if streak++; now-before <= quickly {
+			streak = 0
+		} else if streak >= lasting {
 			want = busy
 		}
 		if before = now; want != percent { // a change stops the world
