@@ -78,3 +78,13 @@ func TestAWriteAfterTheSealBreaksItsLevel(t *testing.T) {
 		time.Sleep(time.Minute)
 	})
 }
+
+func TestALevelWhoseSessionsWentUnseenDoesNotHold(t *testing.T) {
+	sc, err := scenarios.Parse("s.yaml", "checks: {completion: {}}")
+	require.NoError(t, err)
+	s := &search{scenario: sc}
+	s.trials = []*trial{s.newTrial(1, 1)}
+	s.add(&results.Session{ID: "a", Start: results.Start{N: 1}, Turns: []results.Turn{{Prompt: "hi", Ending: results.Unseen}},
+		Calls: []results.Call{{Tool: "query_metrics", Role: results.Read, Status: 200}}})
+	require.Equal(t, results.Inconclusive, s.trials[0].result().Verdict)
+}
