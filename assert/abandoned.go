@@ -48,7 +48,7 @@ func (k *abandoned) add(s *session) {
 func (k *abandoned) conclude(v *verdict) {
 	v.needsAnswers()
 	v.clean("work stopped after %s", count(k.left, "departure"))
-	v.doubt(k.left == 0, "no user left before the answer", "Add a fault such as {kind: hangup, for: 2s, sessions: 25%}.")
+	v.untested(k.left == 0, "no user left before the answer", "Add a fault such as {kind: hangup, for: 2s, sessions: 25%}.")
 	v.doubtStrays(true, v.chargedStrays()+v.Strays.ByTool[results.Model])
 	v.needsTools()
 	v.excuseTrouble()

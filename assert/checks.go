@@ -58,6 +58,17 @@ func (c Checks) all(yield func(string, settings) bool) {
 	}
 }
 
+// PerSession reports whether one session alone can fail some check. The others
+// judge a share of the sessions, or the run as a whole.
+func (c Checks) PerSession() bool {
+	for _, s := range c.all {
+		if s, ok := s.(interface{ collective() bool }); !ok || !s.collective() {
+			return true
+		}
+	}
+	return false
+}
+
 // ToolNames maps the path of each field that names a tool, such as
 // "tools.required.0", to that name.
 func (c Checks) ToolNames() map[string]string {

@@ -12,6 +12,8 @@ type Completion struct {
 	Min *setting.Share `json:"min,omitzero" jsonschema:"the share of sessions that must reach the goal; 50% by default"`
 }
 
+func (*Completion) collective() bool { return true }
+
 func (c *Completion) start() check { return &completion{min: or(c.Min, 0.5)} }
 
 var (

@@ -14,6 +14,8 @@ type Connections struct {
 // Validate refuses impossible settings.
 func (c Connections) Validate() error { return atLeast("max", c.Max, 0) }
 
+func (*Connections) collective() bool { return true }
+
 func (c *Connections) start() check { return connections{c.Max} }
 
 var leaked = cause{"connections were left open", "Share one client among sessions, or close each session's, on the error paths too."}
@@ -28,7 +30,7 @@ func (k connections) conclude(v *verdict) {
 		return
 	}
 	if len(v.Samples) == 0 {
-		v.doubt(true, "connections were never counted", "Let the run finish.")
+		v.untested(true, "connections were never counted", "Let the run finish.")
 		return
 	}
 	last := v.Samples[len(v.Samples)-1]

@@ -128,7 +128,7 @@ func (d *duplicates) needsEvidence(v *verdict) {
 		writes := slices.DeleteFunc(unknown, func(tool string) bool { return results.GuessRole(tool) != results.Write })
 		v.doubt(len(writes) > 0, "by its name, "+strings.Join(writes, " or ")+" may write", fixDeclare+" Give role: read to one that only reads.")
 	default:
-		v.doubt(aimed && d.tested == 0, "faults were aimed at writes, but none was repeated or left unconfirmed",
+		v.untested(aimed && d.tested == 0, "faults were aimed at writes, but none was repeated or left unconfirmed",
 			"Make a write's reply go missing, as with {kind: drop, nth: 1}, or run more sessions.")
 	}
 }

@@ -158,7 +158,7 @@ func (k *escalation) conclude(v *verdict) {
 	v.doubtLag(k.lagged)
 	v.doubtUnknown(k.unsure)
 	v.doubtStrays(k.busiest >= 0 && k.busiest+v.chargedStrays() > v.maxCalls, v.chargedStrays())
-	v.doubt(k.needed == 0 && !v.imported() && !v.Replay, "no session had a reason to escalate",
+	v.untested(k.needed == 0 && !v.imported() && !v.Replay, "no session had a reason to escalate",
 		"Keep some sessions from their goal, as with {kind: error, sessions: 10%} on the goal's tool.")
 
 	v.excuseUnwired(missed == k.short)

@@ -106,7 +106,7 @@ func (k *isolation) conclude(v *verdict) {
 	}
 	v.clean("nothing of one session showed up in another")
 	if v.needsRun("the markers by which a leak is seen") {
-		v.doubt(k.marked < 2, "fewer than two sessions had a marker", "Run several sessions at once, with {{service}} in the prompts.")
+		v.untested(k.marked < 2, "fewer than two sessions had a marker", "Run several sessions at once, with {{service}} in the prompts.")
 		// An id like T-1 is as easily made up as leaked, so this proves nothing.
 		others := 0
 		for id := range k.unexplained {

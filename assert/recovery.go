@@ -16,6 +16,8 @@ type Recovery struct {
 	Grace *setting.Duration `json:"grace,omitzero" jsonschema:"how long after the window sessions may still fail, as while a breaker closes; 10s by default"`
 }
 
+func (*Recovery) collective() bool { return true }
+
 func (r *Recovery) start() check {
 	return &recovery{grace: or(r.Grace, setting.Duration(10*time.Second)).D(), seconds: map[int64]*cohort{}}
 }
@@ -92,8 +94,8 @@ func (k *recovery) conclude(v *verdict) {
 		}
 	}
 	if after.all == 0 {
-		v.doubt(len(windows) == 0, "no fault has a window", "Give a fault one, as with during: 10s..30s.")
-		v.doubt(len(windows) > 0, fmt.Sprintf("no session began more than %s after the window", k.grace), "Run longer, or shorten the grace.")
+		v.untested(len(windows) == 0, "no fault has a window", "Give a fault one, as with during: 10s..30s.")
+		v.untested(len(windows) > 0, fmt.Sprintf("no session began more than %s after the window", k.grace), "Run longer, or shorten the grace.")
 		return
 	}
 	v.Detail = fmt.Sprintf("%d of %s begun after the window fell short, against %d of %d before it", after.failed, count(after.all, "session"), before.failed, before.all)

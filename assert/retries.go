@@ -220,7 +220,7 @@ func (k *retries) conclude(v *verdict) {
 			v.lacks(k.untimed, "failed call", "duration_ms")
 		}
 	} else {
-		v.doubt(k.failures == 0, "no call failed", "Add a fault that fails calls, such as {kind: error, status: 429, retry_after: 2s}.")
+		v.untested(k.failures == 0, "no call failed", "Add a fault that fails calls, such as {kind: error, status: 429, retry_after: 2s}.")
 	}
 	v.doubtStrays(true, v.allStrays())
 	// A call between two attempts, above all to the model, may show that the second was no blind retry.

@@ -115,7 +115,7 @@ func (v *verdict) needsModel() {
 	if v.imported() {
 		fix = "Export the model's calls too, as the tool llm or as GenAI spans."
 	}
-	v.doubt(v.model() == "unseen", "no request to the model was seen", fix)
+	v.untested(v.model() == "unseen", "no request to the model was seen", fix)
 }
 
 func (v *verdict) needsUsage(missing int) {

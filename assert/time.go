@@ -31,6 +31,8 @@ func (t Time) Validate() error {
 	return nil
 }
 
+func (t *Time) collective() bool { return t.Max == 0 }
+
 func (t *Time) start() check {
 	k := &timing{}
 	for _, l := range []timeLimit{

@@ -93,9 +93,16 @@ func (v *verdict) blindTo(what string) {
 // doubt keeps the check from passing. A failure stands.
 func (v *verdict) doubt(when bool, why, fix string) {
 	if when && v.Verdict != results.Fail {
-		v.Verdict, v.Fix = results.Inconclusive, cmp.Or(v.Fix, fix)
+		v.Verdict, v.Fix, v.Untested = results.Inconclusive, cmp.Or(v.Fix, fix), false
 		v.say("%s", why)
 	}
+}
+
+// untested is the doubt of a check that had nothing to judge.
+func (v *verdict) untested(when bool, why, fix string) {
+	only := v.Untested || when && v.Verdict == results.Pass
+	v.doubt(when, why, fix)
+	v.Untested = only
 }
 
 // excuse keeps the check from failing. A pass stands.

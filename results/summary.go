@@ -50,6 +50,7 @@ type Check struct {
 	Rule     string `json:"rule"`               // Limit in words: "max 0"
 	Fix      string `json:"fix,omitempty"`      // the next step, unless it passed
 	Sessions int    `json:"sessions,omitempty"` // how many offended
+	Untested bool   `json:"untested,omitempty"` // inconclusive only because nothing put it to the test
 	// Causes counts the offences of each Offence.Cause.
 	Causes map[string]int `json:"causes,omitempty"`
 	Worst  string         `json:"worst,omitempty"` // id of the session that shows it best

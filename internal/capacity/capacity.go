@@ -149,8 +149,7 @@ func (t *trial) result() Level {
 	level.average(level.Sessions)
 	for _, c := range summary.Checks {
 		// A check that had nothing to judge has not broken. One that could not tell may have.
-		unsure := c.Verdict == results.Inconclusive && (slices.Contains([]string{"completion", "time", "evidence"}, c.Name) || c.Name == "duplicates" && summary.Totals.Possible > 0)
-		if c.Verdict == results.Fail || unsure {
+		if c.Verdict != results.Pass && !c.Untested {
 			level.Verdict, level.Broken = level.Verdict.Worse(c.Verdict), append(level.Broken, c)
 		}
 	}

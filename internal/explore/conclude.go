@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/badday/badday/assert"
 	"github.com/badday/badday/harness"
 	"github.com/badday/badday/inject"
 	"github.com/badday/badday/internal/report"
@@ -93,22 +92,12 @@ func (x *explorer) searched(raw results.Summary, found int) results.Check {
 		c.Detail, c.Fix = "calls came after their session's drain, too late for the search", "Raise `drain`."
 	case x.covered.Singles < max(x.covered.SinglesPlanned, 1):
 		c.Fix = "Give it longer with --for, or more sessions with --concurrency."
-	case !searchable(x.lab.scenario.Checks):
+	case !x.lab.scenario.Checks.PerSession():
 		c.Detail, c.Fix = "no check of this scenario can be broken by one session", "Add one that can, such as duplicates, calls or escalation."
 	default:
 		c.Verdict = results.Pass
 	}
 	return c
-}
-
-// searchable reports whether some check is about one session, and not about a
-// share of them or the run as a whole.
-func searchable(checks assert.Checks) bool {
-	if checks.Time != nil && checks.Time.Max == 0 {
-		checks.Time = nil
-	}
-	checks.Completion, checks.Recovery, checks.Connections = nil, nil, nil
-	return checks != assert.Checks{}
 }
 
 // save writes a finding as a scenario that stands alone.
