@@ -30,23 +30,22 @@ type flight struct {
 	over      bool
 }
 
-// answer takes a call over plain HTTP from the socket to the log and back.
+// answer takes a call over plain HTTP to its tool.
 func (s *Stage) answer(v *visit, r *http.Request, endpoint exchange.Endpoint) {
 	req := endpoint.Decode(r, v.body)
-	f := s.arrive(v, req)
-	reply := f.work(req, endpoint)
-	f.deliver(v, r, &reply)
+	s.arrive(v, req)
+	v.work(req, endpoint)
 }
 
 // refuse logs a call that reached no tool.
 func (s *Stage) refuse(v *visit, tool string, problem results.Problem, status int, message string) {
-	f := s.arrive(v, &exchange.Request{Tool: tool, Malformed: message})
-	f.call.Problem, f.call.Status, f.call.Error = problem, status, message
-	f.finish(results.Delivered, 0)
+	s.arrive(v, &exchange.Request{Tool: tool, Malformed: message})
+	c := &v.flight.call
+	c.Problem, c.Status, c.Error = problem, status, message
 }
 
 // arrive admits a call to its session.
-func (s *Stage) arrive(v *visit, req *exchange.Request) *flight {
+func (s *Stage) arrive(v *visit, req *exchange.Request) {
 	req.Time, req.Malformed = time.Now(), cmp.Or(v.unread, req.Malformed)
 	f := &flight{stage: s, start: req.Time, usage: req.Usage}
 	f.call = results.Call{ID: s.calls.Add(1), Tool: req.Tool, Start: s.clock.stamp(req.Time), Args: req.Args, Key: req.Key}
@@ -63,12 +62,13 @@ func (s *Stage) arrive(v *visit, req *exchange.Request) *flight {
 	if req.MCP {
 		f.call.Via = "mcp"
 	}
-	return f
+	v.flight = f
 }
 
 // work passes the request through the session's faults to the tool, and notes
 // what came of it.
-func (f *flight) work(req *exchange.Request, endpoint exchange.Endpoint) (reply exchange.Reply) {
+func (v *visit) work(req *exchange.Request, endpoint exchange.Endpoint) {
+	f, reply := v.flight, &v.reply
 	s, tool := f.stage, exchange.Tool(endpoint.Serve)
 	if f.session.wrap != nil {
 		tool = f.session.wrap(tool)
@@ -76,12 +76,12 @@ func (f *flight) work(req *exchange.Request, endpoint exchange.Endpoint) (reply 
 	if req.Malformed != "" {
 		reply.Refuse(http.StatusBadRequest, req.Malformed)
 	} else {
-		ctx := &waiting{Context: s.life, flight: f, caller: req.HTTP.Context()}
-		reply = f.session.faults.Call(ctx, req, tool)
+		ctx := &waiting{Context: s.life, flight: f, caller: v.conn}
+		*reply = f.session.faults.Call(ctx, req, tool)
 		ctx.end()
 	}
 	if reply.Status != 0 {
-		endpoint.Encode(req, &reply)
+		endpoint.Encode(req, reply)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -91,11 +91,10 @@ func (f *flight) work(req *exchange.Request, endpoint exchange.Endpoint) (reply 
 		f.note(&repeat, &reply.Copies[i])
 		f.copies = append(f.copies, repeat)
 	}
-	f.note(&f.call, &reply)
+	f.note(&f.call, reply)
 	if f.session.marker != "" && req.Tool != results.Model {
 		s.sessions.show(f.session, s.names.Load().find(nil, view(reply.Body)))
 	}
-	return reply
 }
 
 func (f *flight) note(c *results.Call, reply *exchange.Reply) {
@@ -130,7 +129,7 @@ func (f *flight) cancel() {
 	held := f.held
 	f.mu.Unlock()
 	if held {
-		f.finish(results.Cancelled, 0)
+		f.finish(results.Cancelled)
 	}
 }
 
@@ -143,18 +142,35 @@ func (f *flight) hangUp() {
 	}
 }
 
+// gone gives the fate of a reply whose connection has closed.
+func (f *flight) gone() results.Fate {
+	if f.stage.load.Err() != nil { // the end of the run closed it, not the agent
+		return results.Held
+	}
+	return results.Left
+}
+
+// late notes by how much the harness overshot the reply's wait.
+func (f *flight) late(lag time.Duration) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.over {
+		f.call.Lag = max(lag, 0)
+	}
+}
+
 // waiting is the context of a call's work. Only work that waits asks for Done,
 // so only that pays for watching the caller.
 type waiting struct {
 	context.Context
 	flight *flight
-	caller context.Context
+	caller *conn
 	once   sync.Once
-	stop   func() bool
+	stop   func()
 }
 
 func (w *waiting) Done() <-chan struct{} {
-	w.once.Do(func() { w.stop = context.AfterFunc(w.caller, w.flight.hangUp) })
+	w.once.Do(func() { w.stop = w.caller.watch(w.flight.hangUp) })
 	return w.Context.Done()
 }
 
@@ -165,13 +181,16 @@ func (w *waiting) end() {
 }
 
 // finish logs how the call ended. Only the first ending counts.
-func (f *flight) finish(fate results.Fate, lag time.Duration) {
+func (f *flight) finish(fate results.Fate) {
+	if f == nil {
+		return
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.over {
 		return
 	}
-	f.over, f.call.Lag = true, lag
+	f.over = true
 	switch {
 	case !f.cancelled.IsZero():
 		f.log(results.Cancelled, f.cancelled.Sub(f.start))

@@ -1,76 +1,169 @@
 package harness
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"io"
+	"maps"
 	"net/http"
-	"strconv"
+	"sync"
+	"time"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/results"
 )
 
-var jsonType = []string{"application/json"}
+// A visit is a request that has been read, and then its reply. As an
+// http.ResponseWriter it takes that from a handler that is no tool.
+type visit struct {
+	conn       *conn
+	head, last bool // it wants no body; its connection closes after it
+	minor      int  // its version is HTTP/1.minor
+	body       []byte
+	unread     string // why the body is missing
+	claims     []int  // the sessions that its signals name
+	given      string // or, under Options.Serve, the id that it brings
 
-// deliver sends the reply as its faults would have it: at once, late, torn or never.
-func (f *flight) deliver(w http.ResponseWriter, r *http.Request, reply *exchange.Reply) {
-	if reply.Hold > 0 || reply.Fate != results.Delivered {
-		f.park(w, r, reply)
-		return
+	reply  exchange.Reply
+	flight *flight // nil unless it is a call
+}
+
+func (v *visit) Header() http.Header {
+	if v.reply.Header == nil {
+		v.reply.Header = http.Header{}
 	}
-	fate := results.Delivered
-	if r.Context().Err() != nil {
-		fate = f.gone()
+	return v.reply.Header
+}
+
+func (v *visit) WriteHeader(status int) { v.reply.Status = status }
+
+func (v *visit) Write(p []byte) (int, error) {
+	v.reply.Body = append(v.reply.Body, p...)
+	return len(p), nil
+}
+
+func (v *visit) waits() bool {
+	return v.flight != nil && (v.reply.Hold > 0 || v.reply.Fate == results.Held || v.reply.Fate == results.Stalled)
+}
+
+// deliverAt is deliver, after the reply's wait.
+func (v *visit) deliverAt(due time.Time) bool {
+	f, server, fate := v.flight, v.conn.server, v.reply.Fate
+	v.body = nil
+	server.held.Add(1)
+	defer server.held.Add(-1)
+	defer context.AfterFunc(f.stage.life, func() { _ = v.conn.Close() })()
+	f.hold(fate == results.Held || fate == results.Stalled)
+	if fate == results.Held {
+		due = time.Time{}
 	}
-	setHeader(w.Header(), reply)
-	if reply.Stream == nil {
-		// Logged first: once it has the reply, the agent may make its next call.
-		f.finish(fate, 0)
-		if len(reply.Body) > 2048 { // net/http finds the length of a short one itself
-			w.Header().Set("Content-Length", strconv.Itoa(len(reply.Body)))
-		}
-		w.WriteHeader(reply.Status)
-		_, _ = w.Write(reply.Body)
-		return
+	if !v.conn.staysUntil(due) {
+		v.reply.Fate = f.gone()
+	} else {
+		f.late(time.Since(due))
 	}
-	f.hold(false)
-	w.WriteHeader(reply.Status)
-	stop := context.AfterFunc(r.Context(), func() { _ = reply.Stream.Close() })
-	_, err := io.Copy(flushing{w}, reply.Stream)
-	if stop() {
-		_ = reply.Stream.Close()
+	return v.deliver()
+}
+
+// deliver sends the reply as its faults would have it: whole, torn or not at all.
+// It reports whether the connection can serve again.
+func (v *visit) deliver() bool {
+	defer v.conn.server.busy.Done()
+	reply, fate := &v.reply, v.reply.Fate
+	if reply.Stream != nil {
+		defer reply.Stream.Close()
 	}
 	switch {
-	case err == nil:
-		f.finish(fate, 0)
-	case r.Context().Err() != nil:
-		f.finish(f.gone(), 0)
+	case fate == results.Cut || fate == results.Stalled:
+		v.sendHalf()
+	case fate != results.Delivered:
+	case reply.Stream != nil:
+		fate = v.sendStream()
 	default:
-		f.finish(results.Cut, 0)
-		panic(http.ErrAbortHandler)
+		v.flight.finish(fate) // first: once it has the reply, the agent may make its next call
+		v.send(0)
+	}
+	v.flight.finish(fate)
+	if v.unread != "" { // closing on unread bytes would reset the connection, and lose the reply
+		_ = v.conn.SetReadDeadline(time.Now().Add(parting))
+		_, _ = io.Copy(io.Discard, v.conn)
+	}
+	return fate == results.Delivered && !v.last
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// send writes the reply in one piece, less so many bytes at its end.
+func (v *visit) send(less int) {
+	wire := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(wire)
+	wire.Reset()
+	_ = v.write(wire, bytes.NewReader(v.reply.Body), len(v.reply.Body))
+	_, _ = v.conn.Write(wire.Bytes()[:max(wire.Len()-less, 0)]) // if this fails, so does the next read
+}
+
+func (v *visit) sendHalf() {
+	if v.reply.Stream != nil {
+		v.reply.Body, _ = io.ReadAll(io.LimitReader(v.reply.Stream, limits.RequestBytes))
+	}
+	if v.send(len(v.reply.Body)/2 + 1); v.reply.Fate == results.Stalled {
+		v.conn.staysUntil(time.Time{})
 	}
 }
 
-// gone gives the fate of a reply whose connection has closed.
-func (f *flight) gone() results.Fate {
-	if f.stage.load.Err() != nil { // the end of the run closed it, not the agent
-		return results.Held
+// sendStream passes on a reply that is still coming in.
+func (v *visit) sendStream() results.Fate {
+	stream, broken := v.reply.Stream, results.Cut
+	v.flight.hold(false)
+	stop := v.conn.watch(func() { broken, _ = v.flight.gone(), stream.Close() })
+	wire := bufio.NewWriter(v.conn)
+	err := cmp.Or(v.write(wire, flushFirst{stream, wire}, -1), wire.Flush())
+	if stop(); err != nil {
+		return broken
 	}
-	return results.Left
+	return results.Delivered
 }
 
-func setHeader(header http.Header, reply *exchange.Reply) {
-	header["Content-Type"] = jsonType
-	for name, values := range reply.Header {
-		header[name] = values
-	}
-	delete(header, "Content-Length") // a fault may have changed the body
+// flushFirst sends what has been written before it waits for more.
+type flushFirst struct {
+	io.Reader
+	wire *bufio.Writer
 }
 
-type flushing struct{ http.ResponseWriter }
+func (r flushFirst) Read(p []byte) (int, error) {
+	if err := r.wire.Flush(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
+}
 
-func (w flushing) Write(p []byte) (int, error) {
-	n, err := w.ResponseWriter.Write(p)
-	return n, errors.Join(err, http.NewResponseController(w.ResponseWriter).Flush())
+var (
+	jsonHeader  = http.Header{"Content-Type": {"application/json"}}
+	headRequest = &http.Request{Method: http.MethodHead}
+)
+
+func (v *visit) write(wire io.Writer, body io.Reader, length int) error {
+	r := http.Response{
+		ProtoMajor: 1, ProtoMinor: v.minor, StatusCode: cmp.Or(v.reply.Status, http.StatusOK), Header: v.reply.Header,
+		Body: io.NopCloser(body), ContentLength: int64(length), Close: v.last,
+	}
+	if r.Header == nil {
+		r.Header = jsonHeader
+	} else if r.Header["Content-Type"] == nil {
+		r.Header = jsonHeader.Clone()
+		maps.Copy(r.Header, v.reply.Header)
+	}
+	switch {
+	case r.StatusCode == http.StatusNoContent || r.StatusCode == http.StatusNotModified:
+		r.Body, r.ContentLength = nil, 0
+	case length < 0:
+		r.TransferEncoding = []string{"chunked"}
+	}
+	if v.head {
+		r.Request = headRequest
+	}
+	return r.Write(wire)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 
@@ -35,9 +34,9 @@ func (m *mcpServer) envelope(r *http.Request, body []byte) *envelope {
 	if e != nil && loose.Valid(view(body)) {
 		return e
 	}
-	e, buffer := new(envelope), httptest.NewRecorder()
-	m.sdk().ServeHTTP(buffer, r.WithContext(context.WithValue(context.WithoutCancel(r.Context()), envelopeKey{}, e)))
-	e.Reply = exchange.Reply{Status: buffer.Code, Header: buffer.Header(), Body: buffer.Body.Bytes()}
+	e, buffer := new(envelope), new(visit)
+	m.sdk().ServeHTTP(buffer, r.WithContext(context.WithValue(r.Context(), envelopeKey{}, e)))
+	e.Reply = buffer.reply
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// Under x-mcp-header, whether the SDK takes a call depends on its arguments.

@@ -46,7 +46,7 @@ func TestAnEarlierMCPCallChangesNoReply(t *testing.T) {
 		for _, c := range cases {
 			req, err := http.NewRequest(http.MethodPost, stage.URL()+mcpPath, strings.NewReader(strings.Replace(call, c.from, c.to, 1)))
 			require.NoError(t, err)
-			req.Header = http.Header{"Accept": {"application/json, text/event-stream"}, "Content-Type": jsonType}
+			req.Header = http.Header{"Accept": {"application/json, text/event-stream"}, "Content-Type": {"application/json"}}
 			for i := 0; i < len(c.header); i += 2 {
 				req.Header.Set(c.header[i], c.header[i+1])
 			}

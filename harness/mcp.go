@@ -96,10 +96,11 @@ func (m *mcpServer) answerCall(v *visit, r *http.Request) {
 	id := call.Get("id").Raw
 	req := e.tool.Request([]byte(call.Get("params.arguments").Raw), r)
 	req.Body = v.body
-	f := m.stage.arrive(v, req)
-	m.track(f, strings.Clone(id))
-	result := f.work(req, e.tool)
-	f.deliver(v, r, &exchange.Reply{Status: e.Status, Header: e.Header, Body: e.fill(id, resultText(&result), !result.OK()), Hold: result.Hold, Fate: result.Fate})
+	m.stage.arrive(v, req)
+	m.track(v.flight, strings.Clone(id))
+	v.work(req, e.tool)
+	result := &v.reply
+	v.reply = exchange.Reply{Status: e.Status, Header: e.Header, Body: e.fill(id, resultText(result), !result.OK()), Hold: result.Hold, Fate: result.Fate}
 }
 
 // refuse logs a call that the SDK would not take, and passes on its reason.
@@ -109,9 +110,7 @@ func (m *mcpServer) refuse(v *visit, reply *exchange.Reply) {
 		problem, status = results.UnknownTool, http.StatusNotFound
 	}
 	m.stage.refuse(v, name[:min(len(name), 100)], problem, status, cmp.Or(gjson.GetBytes(reply.Body, "error.message").Str, string(reply.Body)))
-	setHeader(v.Header(), reply)
-	v.WriteHeader(reply.Status)
-	_, _ = v.Write(reply.Body)
+	v.reply = *reply
 }
 
 func resultText(reply *exchange.Reply) string {

@@ -6,6 +6,8 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
+	"syscall"
 	"time"
 
 	"github.com/badday/badday/internal/limits"
@@ -22,12 +24,14 @@ func (a *agent) launchInMemory() (*instance, error) {
 		if alive.Err() != nil {
 			return nil, net.ErrClosed
 		}
-		conn, err := s.server.listener.(*mailbox).dial(ctx, network, address)
-		context.AfterFunc(alive, func() { _ = conn.Close() })
-		return conn, err
+		near, far := net.Pipe()
+		s.server.admit(far)
+		context.AfterFunc(alive, func() { _ = near.Close() })
+		return near, nil
 	}
 	env := Env{ToolsURL: s.URL(), MCPURL: s.URL() + mcpPath, ModelURL: s.URL() + "/v1", Client: &http.Client{Transport: transport}}
-	door, server := newMailbox(), &http.Server{Handler: s.options.Agent(env)}
+	door := &door{conns: make(chan net.Conn), closed: make(chan struct{})}
+	server := &http.Server{Handler: s.options.Agent(env)}
 	go func() { _ = server.Serve(door) }()
 	in := &instance{end: func(time.Duration) {
 		_, _ = server.Close(), door.Close() // first, or it could still answer that its calls had failed
@@ -40,4 +44,37 @@ func (a *agent) launchInMemory() (*instance, error) {
 		return nil, err
 	}
 	return in, nil
+}
+
+// A door is a listener in memory.
+type door struct {
+	conns  chan net.Conn
+	closed chan struct{}
+	once   sync.Once
+}
+
+func (d *door) Accept() (net.Conn, error) {
+	select {
+	case conn := <-d.conns:
+		return conn, nil
+	case <-d.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (d *door) Close() error {
+	d.once.Do(func() { close(d.closed) })
+	return nil
+}
+
+func (d *door) Addr() net.Addr { return &net.UnixAddr{Name: "memory", Net: "memory"} }
+
+func (d *door) dial(context.Context, string, string) (net.Conn, error) {
+	near, far := net.Pipe()
+	select {
+	case d.conns <- far:
+		return near, nil
+	case <-d.closed:
+		return nil, syscall.ECONNREFUSED
+	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/results"
 )
 
 const (
@@ -114,29 +115,23 @@ func (s *Stage) owner(v *visit, r *http.Request) string {
 // passOn joins the caller to the shard that owns its call. Bytes are copied as
 // they are, so a drop, a cut or a caller's leaving looks the same on both sides.
 func (s *Stage) passOn(v *visit, r *http.Request, peer string) {
+	v.reply.Fate = results.Dropped // nothing is left to send
 	address, _ := url.Parse(peer)
 	far, err := new(net.Dialer).DialContext(s.life, "tcp", address.Host)
 	if err != nil {
 		s.trouble(fmt.Sprintf("a call could not be passed on to the shard at %s; see that it is running and can be reached", peer))
-		panic(http.ErrAbortHandler)
-	}
-	defer far.Close()
-	near, _, err := http.NewResponseController(v).Hijack()
-	if err != nil {
 		return
 	}
-	defer near.Close()
+	defer far.Close()
+	near := v.conn
 	defer context.AfterFunc(s.life, func() { _ = far.Close() })()
 	r.Host, r.Close, r.TransferEncoding = address.Host, true, nil
 	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(v.body)), int64(len(v.body))
 	r.Header.Set(passedOn, "1")
 	r.Header.Del("Connection")
 	r.Header.Del("Expect")
-	go func() {
-		if r.Write(far) == nil {
-			_, _ = io.Copy(io.Discard, near)
-		}
-		_ = far.Close()
-	}()
-	_, _ = io.Copy(near, far)
+	defer near.watch(func() { _ = far.Close() })()
+	if r.Write(far) == nil {
+		_, _ = io.Copy(near, far)
+	}
 }

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"context"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -59,7 +61,11 @@ func TestATornReplyToHeadIsLogged(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, err := idleStage(t, "faults: [{kind: cut}]", t.TempDir())
 		require.NoError(t, err)
-		client := http.Client{Transport: &http.Transport{DialContext: s.server.listener.(*mailbox).dial}}
+		client := http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+			near, far := net.Pipe()
+			s.server.admit(far)
+			return near, nil
+		}}}
 		req, _ := http.NewRequestWithContext(t.Context(), http.MethodHead, s.URL()+"/metrics/query?service=a&metric=b", nil)
 		_, err = client.Do(req) //nolint:bodyclose // there is no reply
 		require.Error(t, err)

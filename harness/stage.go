@@ -202,7 +202,7 @@ func (s *Stage) keepTime() {
 func (s *Stage) sample() {
 	inFlight, ended, _, _ := s.sessions.state()
 	s.log.add(results.Event{Sample: &results.Sample{
-		Time: s.clock.now(), Sessions: inFlight, Peak: int(s.sessions.peak.Load()), Ended: ended, Connections: int(s.server.connections.Load()),
+		Time: s.clock.now(), Sessions: inFlight, Peak: int(s.sessions.peak.Load()), Ended: ended, Connections: s.server.connections(),
 	}})
 }
 
