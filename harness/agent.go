@@ -126,7 +126,7 @@ func (a *agent) send(ctx context.Context, m protocol.Message) (d delivery) {
 		}
 		if restarted == nil {
 			d.Answer, d.err = in.Send(ctx, m)
-			d.at = time.Now()
+			d.at = time.Now().Add(-d.Lingered)
 			a.mu.Lock()
 			restarted = in.next
 			a.mu.Unlock()

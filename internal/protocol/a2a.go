@@ -42,53 +42,60 @@ func readA2A(r *reading, e event) error {
 	}
 	if parts := result.Get("parts"); parts.Exists() {
 		r.next()
-		r.parts(parts)
+		r.add(a2aText(parts))
 		r.done = !r.task
 		return nil
 	}
 	if artifact := result.Get("artifact"); artifact.Exists() {
-		if !result.Get("append").Bool() {
+		switch id, text := artifact.Get("artifactId").Str, a2aText(artifact.Get("parts")); {
+		case result.Get("append").Bool():
+			r.add(text)
+		case id != "" && id == r.id: // it replaces what was sent under that id
+			r.set(text)
+		default:
 			r.next()
+			r.id = id
+			r.add(text)
 		}
-		r.parts(artifact.Get("parts"))
 	}
-	state := result.Get("status.state")
-	if !state.Exists() {
-		return nil
-	}
-	r.found, r.task = true, true
-	said := result.Get("status.message.parts")
-	switch state := strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(state.Str, "TASK_STATE_")), "_", "-"); state {
-	case "completed", "input-required":
-		r.done = true
-		if len(r.text) == 0 {
-			for _, artifact := range result.Get("artifacts").Array() {
-				r.next()
-				r.parts(artifact.Get("parts"))
-			}
-		}
-		if text := textOf(said); said.Exists() && (text == "" || !strings.Contains(string(r.text), text)) {
-			r.next()
-			r.parts(said)
-		}
-	case "failed", "rejected", "canceled", "auth-required":
-		return unfinished(state, textOf(said))
-	default:
-		if !r.streamed {
-			return unfinished(state, "it did not wait; set agent.protocol.stream to true")
-		}
-		r.output(textOf(said)) // progress, which is no part of the answer
+	if result.Get("status.state").Exists() {
+		return readA2AStatus(r, result)
 	}
 	return nil
 }
 
-func (r *reading) parts(parts gjson.Result) {
-	r.found = true
-	for _, part := range parts.Array() {
-		r.add(part.Get("text").Str + part.Get("data").Raw)
+// readA2AStatus reads a task, or an update of its status.
+func readA2AStatus(r *reading, task gjson.Result) error {
+	r.found, r.task = true, true
+	state := strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(task.Get("status.state").Str, "TASK_STATE_")), "_", "-")
+	said := a2aText(task.Get("status.message.parts"))
+	switch state {
+	case "completed", "input-required":
+		r.done = true
+		if r.next(); r.silent() {
+			for _, artifact := range task.Get("artifacts").Array() {
+				r.add(a2aText(artifact.Get("parts")))
+				r.next()
+			}
+		}
+		if !strings.Contains(strings.Join(r.said, "\n"), said) {
+			r.add(said)
+		}
+	case "failed", "rejected", "canceled", "auth-required":
+		return unfinished(state, said)
+	default:
+		if !r.streamed {
+			return unfinished(state, "it did not wait; set agent.protocol.stream to true")
+		}
+		r.output(said) // progress, which is no part of the answer
 	}
+	return nil
 }
 
-func unfinished(state, why string) error {
-	return fmt.Errorf("the agent left the job %s: %s", excerpt(state), excerpt(why))
+func a2aText(parts gjson.Result) string {
+	var text strings.Builder
+	for _, part := range parts.Array() {
+		text.WriteString(part.Get("text").Str + part.Get("data").Raw)
+	}
+	return text.String()
 }

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -16,49 +17,48 @@ const (
 	typeText = "text/plain; charset=utf-8"
 )
 
-// body gives the template of the request's body, and its kind.
+// body gives the template of the request's body, and its type.
 func (d dialect) body() (t template, kind string, err error) {
 	text, isText := d.Body.(string)
-	fields, isObject := d.Body.(object)
-	contentType := strings.ToLower(d.Headers["content-type"])
+	contentType := strings.ToLower(d.Headers["Content-Type"])
 	switch {
 	case d.Body == nil:
 		return nil, "", nil
 	case strings.HasPrefix(contentType, typeForm):
-		if isObject {
+		if fields, ok := d.Body.(object); ok {
 			form := url.Values{}
 			for name, value := range fields {
 				form.Set(name, fmt.Sprint(value))
 			}
-			text = strings.NewReplacer("%7B", "{", "%7D", "}", "%24", "$").Replace(form.Encode())
+			text = withHoles(form.Encode())
 		}
-		t, err = parse(text)
+		t, err = parse(text, inURL)
 		return t, typeForm, err
 	case !isText:
-		encoded, err := json.Marshal(d.Body)
-		if err != nil {
-			return nil, "", err
-		}
+		encoded, _ := json.Marshal(d.Body) // what fails to encode is not valid below
 		text = string(encoded)
 	case !strings.Contains(contentType, "json") && !regexp.MustCompile(`^\s*(\[|\{\s*")`).MatchString(text):
-		t, err = parse(text)
+		t, err = parse(text, asIs)
 		return t, typeText, err
 	}
-	if t, err = parse(text); err != nil {
+	if t, err = parse(text, inJSON); err != nil {
 		return nil, "", err
 	}
 	for i := range t[:len(t)-1] {
 		before, opens := strings.CutSuffix(t[i].text, `"`)
 		after, closes := strings.CutPrefix(t[i+1].text, `"`)
-		if t[i].hole == "messages" && opens && closes {
-			t[i].text, t[i].raw, t[i+1].text = before, true, after
-			if d.Preset == "ag-ui" {
-				t[i].hole = "identified"
-			}
+		if t[i].hole == "messages" && opens && closes { // a whole string, so it stands for a list
+			t[i].text, t[i].hole, t[i+1].text = before, cmp.Or(d.list, messageList), after
 		}
 	}
-	if !json.Valid([]byte(t.fill(&Message{Text: "x", N: 1}, inJSON))) {
+	if !json.Valid(t.fill(nil, &Message{Text: "x", N: 1})) {
 		return nil, "", errors.New(`it is not valid JSON; write it as YAML, with each placeholder in quotes: {message: "{{prompt}}"}`)
 	}
 	return t, typeJSON, nil
+}
+
+// withHoles brings back the placeholders and ${NAME}s in text that was encoded for a URL.
+func withHoles(encoded string) string {
+	encoded = regexp.MustCompile(`%7B%7B(?:%20|\+)*(\w+)(?:%20|\+)*%7D%7D`).ReplaceAllString(encoded, "{{$1}}")
+	return regexp.MustCompile(`%24%7B(\w+)%7D`).ReplaceAllString(encoded, "$${$1}")
 }

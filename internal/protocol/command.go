@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +25,7 @@ type command struct {
 }
 
 func newCommand(s Spec, t Target) (*command, error) {
-	pieces, err := parse(t.Command)
+	pieces, err := parse(t.Command, asIs)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("agent.command: %w", err)
@@ -92,23 +91,27 @@ func (c *command) Send(ctx context.Context, m Message) (Answer, error) {
 	case ctx.Err() != nil:
 		return Answer{}, fmt.Errorf("the agent had not answered: %w", ctx.Err())
 	case p.Err() != nil:
-		complaint := bytes.TrimSpace(stderr.data)
-		return Answer{Text: text}, fmt.Errorf("the agent's command ended with %w: %s", p.Err(), excerpt(string(complaint[bytes.LastIndexByte(complaint, '\n')+1:])))
+		return Answer{Text: text}, fmt.Errorf("the agent's command ended with %w: %s", p.Err(), excerpt(lastLine(string(stderr.data))))
 	}
 	// A result in JSON may follow lines of logging.
-	data := text
-	if !newEvent("", data).Exists() {
-		data = text[strings.LastIndexByte(text, '\n')+1:]
+	result := newEvent("", text)
+	if !result.Exists() {
+		result = newEvent("", lastLine(text))
 	}
 	var r reading
-	err = r.whole(&c.dialect, data)
-	if c.Answer == "." || c.Answer == "" && !newEvent("", data).Get("answer").Exists() {
+	err = r.whole(&c.dialect, result)
+	if c.Answer == "." || c.Answer == "" && !result.Get("answer").Exists() {
 		// All of the output is the answer, but a flag or an error in it still counts.
-		if r.text = []byte(text); errors.Is(err, ErrShape) || errors.Is(err, ErrTorn) {
+		if r.set(text); errors.Is(err, ErrShape) || errors.Is(err, ErrTorn) {
 			err = nil
 		}
 	}
 	return r.answer(), err
+}
+
+func lastLine(text string) string {
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
 // keep writes one run's standard error in one piece, so that runs do not mix.

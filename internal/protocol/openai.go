@@ -16,58 +16,66 @@ func underV1(route string) func(string) string {
 }
 
 func openAIChat(stream bool) dialect {
-	return dialect{
-		Spec:     Spec{Body: object{"model": "agent", "messages": "{{messages}}", "stream": stream}},
-		endpoint: underV1("/chat/completions"),
-		ends:     true,
-		read: func(r *reading, e event) error {
-			if problem := e.Get("error"); truthy(problem) {
-				return failure(problem)
-			}
-			if choice := e.Get("choices.0"); choice.Exists() {
-				r.add(textOf(choice.Get("message.content")) + choice.Get("message.refusal").Str + textOf(choice.Get("delta.content")))
-				reason := choice.Get("finish_reason").Str
-				r.done = reason != "" && reason != "tool_calls" // an agent may pass on its own model's steps
-			}
-			r.done = r.done || e.data == "[DONE]"
-			return nil
-		},
+	body := object{"model": "agent", "messages": "{{messages}}", "stream": stream}
+	return dialect{Spec: Spec{Body: body}, endpoint: underV1("/chat/completions"), read: readChat, ends: true}
+}
+
+func readChat(r *reading, e event) error {
+	if problem := e.Get("error"); truthy(problem) {
+		return failure(problem)
 	}
+	r.done = e.data == "[DONE]"
+	choice := e.Get("choices.0")
+	if !choice.Exists() {
+		return nil
+	}
+	for _, said := range []string{"message.content", "message.refusal", "delta.content", "delta.refusal"} {
+		r.add(textOf(choice.Get(said)))
+	}
+	switch reason := choice.Get("finish_reason").Str; reason {
+	case "length", "content_filter", "error":
+		return unfinished("incomplete", reason)
+	case "", "tool_calls", "function_call": // an agent may pass on its own model's steps
+	default:
+		r.done = true
+	}
+	return nil
 }
 
 func openAIResponses(stream bool) dialect {
-	return dialect{
-		Spec:     Spec{Body: object{"model": "agent", "input": "{{messages}}", "stream": stream}},
-		endpoint: underV1("/responses"),
-		ends:     true,
-		read: func(r *reading, e event) error {
-			response := e.Result
-			switch e.Get("type").Str {
-			case "error":
-				return failure(e.Result)
-			case "response.created":
-				r.found = true
-			case "response.output_item.added":
-				r.next()
-			case "response.output_text.delta":
-				r.add(e.Get("delta").Str)
-			case "response.completed", "response.failed", "response.incomplete":
-				response, r.done = e.Get("response"), true
-			}
-			if problem := response.Get("error"); truthy(problem) {
-				return failure(problem)
-			}
-			if output := response.Get("output"); output.IsArray() && len(r.text) == 0 {
-				r.found = true
-				for _, message := range output.Get(`#(type=="message")#`).Array() {
-					r.next()
-					r.add(textOf(message.Get("content")))
-				}
-			}
-			if status := response.Get("status"); status.Str != "" && status.Str != "completed" {
-				return unfinished(status.Str, response.Get("incomplete_details.reason").Str)
-			}
-			return nil
-		},
+	body := object{"model": "agent", "input": "{{messages}}", "stream": stream}
+	return dialect{Spec: Spec{Body: body}, endpoint: underV1("/responses"), read: readResponses, ends: true}
+}
+
+func readResponses(r *reading, e event) error {
+	response, status := e.Result, ""
+	switch kind := e.Get("type").Str; kind {
+	case "error":
+		return failure(e.Result)
+	case "response.created":
+		r.found = true
+	case "response.output_item.added":
+		r.next()
+	case "response.output_text.delta", "response.refusal.delta":
+		r.add(e.Get("delta").Str)
+	case "response.completed", "response.failed", "response.incomplete":
+		response, status, r.done = e.Get("response"), strings.TrimPrefix(kind, "response."), true
 	}
+	if problem := response.Get("error"); truthy(problem) {
+		return failure(problem)
+	}
+	if r.streamed && !r.done {
+		return nil
+	}
+	if output := response.Get("output"); output.IsArray() && r.silent() {
+		r.found = true
+		for _, message := range output.Get(`#(type=="message")#`).Array() {
+			r.next()
+			r.add(textOf(message.Get("content")))
+		}
+	}
+	if status = cmp.Or(response.Get("status").Str, status); r.found && status != "" && status != "completed" {
+		return unfinished(status, response.Get("incomplete_details.reason").Str)
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -23,16 +22,15 @@ func path(typed string) string {
 func (s Spec) byPaths() func(*reading, event) error {
 	answer, escalated, failed := path(cmp.Or(s.Answer, "answer")), path(cmp.Or(s.Escalated, "escalated")), path(cmp.Or(s.Error, "error"))
 	return func(r *reading, e event) error {
-		is := func(name string) bool { return name != "" && (e.name == name || e.Get("type").Str == name) }
 		r.Escalated = r.Escalated || e.Get(escalated).Bool()
 		if r.streamed && (e.data == "[DONE]" || s.Done != "" && e.data == s.Done) {
 			r.done = true
 			return nil
 		}
-		r.done = r.streamed && is(s.Done)
+		r.done = r.streamed && e.is(s.Done)
 		value := e.Get(answer)
 		if answer == all && e.Type != gjson.String {
-			value = gjson.Result{Type: gjson.String, Str: e.data}
+			value = e.text()
 		}
 		text := textOf(value)
 		switch problem := e.Get(failed); {
@@ -40,16 +38,12 @@ func (s Spec) byPaths() func(*reading, event) error {
 			return failure(problem)
 		case truthy(problem) && (text == "" || answer == all): // beside an answer it is a remark
 			r.problem = failure(problem)
-		case r.streamed && is("error"):
-			r.problem = failure(gjson.Result{Type: gjson.String, Str: e.data})
-		case !value.Exists(), r.streamed && s.Event != "" && !is(s.Event), r.done && answer == all:
-		case text == "":
-			r.found = true
-		case s.Whole:
-			r.problem = nil
+		case r.streamed && e.is("error"):
+			r.problem = failure(e.text())
+		case !value.Exists(), r.streamed && s.Event != "" && !e.is(s.Event), r.done && answer == all:
+		case s.Whole && text != "":
 			r.set(text)
 		default:
-			r.problem = nil
 			r.add(text)
 		}
 		return nil
@@ -62,7 +56,8 @@ func (s Spec) after(preset func(*reading, event) error) func(*reading, event) er
 	return func(r *reading, e event) error {
 		err := preset(r, e)
 		if value := e.Get(answer); s.Answer != "" && value.Exists() {
-			r.set(textOf(value))
+			r.chosen = value
+			r.output(textOf(value))
 		} else if s.Answer != "" && !r.streamed {
 			r.found = false
 		}
@@ -83,41 +78,9 @@ func textOf(v gjson.Result) string {
 	var text strings.Builder
 	for _, part := range v.Array() {
 		if part.IsObject() {
-			part = part.Get("text")
+			part = part.Get("[text,refusal].0")
 		}
 		text.WriteString(part.Str)
 	}
 	return text.String()
-}
-
-// misfit explains a reply that holds no answer, with the setting that would fit it.
-func misfit(e event) error {
-	advice := guess(e.Result)
-	switch start := strings.TrimSpace(e.data); {
-	case advice != "":
-	case strings.HasPrefix(start, "<"):
-		advice = "it is a web page; point agent.url at the agent's API"
-	case start != "" && e.Type != gjson.JSON:
-		advice = `if that is the answer, set agent.protocol.answer to "."`
-	default:
-		advice = "set agent.protocol.answer to the path of the answer"
-	}
-	return fmt.Errorf("%w: no answer in %s; %s", ErrShape, excerpt(e.data), advice)
-}
-
-// guess names the setting that would read a reply, if one suggests itself.
-func guess(v gjson.Result) string {
-	for _, sign := range [][2]string{{"choices", "openai-chat"}, {"output.0.type", "openai-responses"}, {"jsonrpc", "a2a"}, {"runId", "ag-ui"}} {
-		if v.Get(sign[0]).Exists() {
-			return "try agent.protocol: " + sign[1]
-		}
-	}
-	for _, under := range []string{"", "data.", "result.", "output.", "message.", "messages.-1."} {
-		for _, name := range []string{"answer", "reply", "response", "output", "text", "content", "delta", "token", "result", "message"} {
-			if v.Get(strings.Replace(under, "-1", "@reverse.0", 1)+name).Str != "" {
-				return "try agent.protocol: {answer: " + under + name + "}"
-			}
-		}
-	}
-	return ""
 }

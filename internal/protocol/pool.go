@@ -2,17 +2,17 @@ package protocol
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"sync"
 	"syscall"
 	"time"
-
-	"github.com/badday/badday/internal/limits"
 )
 
 // A pool stands in for http.Transport, which silently sends a request again
@@ -36,91 +36,64 @@ const (
 	linger    = time.Second            // for a stream to close after its last event
 )
 
-type conn struct {
-	net.Conn
-	socket syscall.RawConn // nil in memory, where a new connection costs nothing
-	quota  io.LimitedReader
-	reader *bufio.Reader
-	parked time.Time // zero until its first reply
-}
-
-func newPool(addr string, secure bool, dial func(context.Context, string, string) (net.Conn, error)) *pool {
-	p := &pool{addr: addr, dial: dial}
+func newPool(u *url.URL, dial func(context.Context, string, string) (net.Conn, error)) *pool {
+	p, port := &pool{dial: dial}, "80"
 	if dial == nil {
 		p.dial = new(net.Dialer).DialContext
 	}
-	if secure {
-		host, _, _ := net.SplitHostPort(addr)
-		p.tls = &tls.Config{ServerName: host, ClientSessionCache: tls.NewLRUClientSessionCache(1)}
+	if u.Scheme == "https" {
+		p.tls, port = &tls.Config{ServerName: u.Hostname(), ClientSessionCache: tls.NewLRUClientSessionCache(1)}, "443"
 	}
+	p.addr = net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
 	return p
 }
 
-// exchange sends the request, once, and hands its reply to read.
-func (p *pool) exchange(ctx context.Context, req []byte, read func(*http.Response) error) error {
-	c, err := p.get(ctx)
+// exchange sends the request, once, and hands its reply to read. It reports how
+// long it then waited for the reply to end.
+func (p *pool) exchange(ctx context.Context, req []byte, read func(*http.Response) error) (lingered time.Duration, err error) {
+	c, stop, err := p.send(ctx, req)
 	if err != nil {
-		return fmt.Errorf("cannot reach the agent: %w", err)
+		return 0, fmt.Errorf("cannot reach the agent: %w", err)
 	}
-	stop := context.AfterFunc(ctx, func() { _ = c.SetDeadline(time.Unix(1, 0)) })
-	reply, err := p.ask(ctx, c, req)
-	if err == nil {
-		err = read(reply)
+	ended := false
+	reply, err := c.receive()
+	switch {
+	case errors.Is(err, errNoReply) && c.kept() && time.Since(c.sent) < maxIdle && ctx.Err() == nil:
+		p.Close()
+		err = ErrUnsent
+	case err == nil:
+		if err = read(reply); err == nil {
+			lingered, ended = c.drain(reply)
+		}
 	}
-	if whole := err == nil && drained(c, reply); stop() && whole && !reply.Close && c.socket != nil {
-		p.put(c)
-	} else {
+	if reusable := stop() && ended && !reply.Close && c.socket != nil; !reusable || !p.put(c) {
 		_ = c.Close()
 	}
-	return err
+	return lingered, err
 }
 
-func (p *pool) ask(ctx context.Context, c *conn, req []byte) (*http.Response, error) {
-	sent := time.Now()
-	// A server may refuse a request before it has read it all, so a failed write
-	// is left for the read to explain.
-	_, _ = c.Write(req)
-
-	c.quota.N = limits.AnswerBytes // for the headers; the body has a limit of its own
-	if _, err := c.reader.Peek(1); err != nil {
-		if !c.parked.IsZero() && time.Since(sent) < maxIdle && ctx.Err() == nil {
-			p.Close()
-			return nil, ErrUnsent
-		}
-		return nil, fmt.Errorf("the agent closed the connection with no reply: %w", err)
-	}
+// send writes the request on the first connection that takes it. Until stop is
+// called, the end of the context interrupts that connection.
+func (p *pool) send(ctx context.Context, req []byte) (c *conn, stop func() bool, err error) {
 	for {
-		reply, err := http.ReadResponse(c.reader, nil)
-		if err != nil {
-			return nil, fmt.Errorf("the agent's reply is not HTTP: %.200s", err.Error())
+		if c, err = p.get(ctx); err != nil {
+			return nil, nil, err
 		}
-		if reply.StatusCode >= 200 {
-			c.quota.N = 1 << 62
-			return reply, nil
+		if stop = context.AfterFunc(ctx, c.interrupt); c.send(req) {
+			return c, stop, nil
 		}
+		stop()
+		_ = c.Close()
 	}
 }
 
-// drained reads what follows a stream's last event, since an agent that is hung
-// up on may not get to save its state. It reports whether the reply then ended.
-func drained(c *conn, reply *http.Response) bool {
-	if reply.ContentLength < 0 {
-		_ = c.SetReadDeadline(time.Now().Add(linger))
-		defer func() { _ = c.SetReadDeadline(time.Time{}) }()
-	}
-	_, err := io.Copy(io.Discard, reply.Body)
-	return err == nil && c.reader.Buffered() == 0
-}
-
+// get gives a kept connection, or else a new one.
 func (p *pool) get(ctx context.Context) (*conn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	for c := p.take(); c != nil; c = p.take() {
-		if quiet(c.socket) {
-			return c, nil
-		}
-		_ = c.Close()
+	if c := p.take(); c != nil {
+		return c, nil
 	}
 	raw, err := p.dial(ctx, "tcp", p.addr)
 	if err != nil {
@@ -153,7 +126,7 @@ func (p *pool) take() *conn {
 		if !p.proven && age < probation {
 			return nil
 		}
-		if p.proven = p.proven || quiet(oldest.socket); p.proven && age < maxIdle {
+		if p.proven = p.proven || oldest.open(); p.proven && age < maxIdle {
 			c := p.idle[len(p.idle)-1]
 			p.idle = p.idle[:len(p.idle)-1]
 			return c
@@ -164,15 +137,15 @@ func (p *pool) take() *conn {
 	return nil
 }
 
-func (p *pool) put(c *conn) {
+// put keeps a connection, if there is use for it. One is enough for the probation.
+func (p *pool) put(c *conn) (kept bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.off || !p.proven && len(p.idle) > 0 {
-		_ = c.Close()
-		return
+		return false
 	}
-	c.parked = time.Now()
-	p.idle = append(p.idle, c)
+	c.parked, p.idle = time.Now(), append(p.idle, c)
+	return true
 }
 
 // Close closes the idle connections, and keeps none from now on.

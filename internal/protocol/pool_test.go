@@ -96,11 +96,31 @@ func TestAServerThatClosesAnIdleConnectionIsNotBlamed(t *testing.T) {
 	closeIdle := func(w *web) {
 		if s.requests.Load() > 1 {
 			_ = (*s.last.Load()).Close()
-			_ = w.idle[0].socket.Read(func(uintptr) bool { return !quiet(w.idle[0].socket) }) // until the close arrives
+			_ = w.idle[0].socket.Read(func(fd uintptr) bool { return !quiet(fd) }) // until the close arrives
 		}
 	}
 	require.Equal(t, make([]error, 4), converse(t, s, closeIdle, 0, probation, 0, 0))
 	require.Equal(t, []int32{3, 4}, []int32{s.conns.Load(), s.requests.Load()})
+}
+
+func TestAKeptConnectionHangsUpWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	s := serveRaw(t, func(n int32) (string, bool) {
+		if n == 1 {
+			return ok, false
+		}
+		cancel()
+		return "", false
+	})
+	agent, err := New(Spec{}, Target{URL: s.url})
+	require.NoError(t, err)
+	defer agent.Close()
+	_, err = agent.Send(ctx, Message{})
+	require.NoError(t, err)
+	agent.(*web).proven, agent.(*web).idle[0].parked = true, time.Now().Add(time.Hour) // however slow the machine
+	_, err = agent.Send(ctx, Message{})
+	require.ErrorIs(t, err, context.Canceled)
+	require.Equal(t, []int32{1, 2}, []int32{s.conns.Load(), s.requests.Load()})
 }
 
 func TestAMessageLostOnAKeptConnectionIsNotSentAgain(t *testing.T) {

@@ -51,6 +51,7 @@ type Answer struct {
 	Text        string
 	Escalated   bool
 	FirstOutput time.Duration // of a stream
+	Lingered    time.Duration // how long Send waited, with the answer whole, for the reply to close
 	Repeats     int           // the most times that one block was streamed
 }
 

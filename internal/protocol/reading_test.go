@@ -65,6 +65,15 @@ var answers = []struct{ spec, body, want string }{
 	{toAgent, stream(`{"result":{"statusUpdate":{"status":{"state":"TASK_STATE_WORKING","message":{"parts":[{"text":"wait"}]}}}}}`,
 		`{"result":{"statusUpdate":{"status":{"state":"TASK_STATE_INPUT_REQUIRED","message":{"parts":[{"text":"Which?"}]}}}}}`), "Which?"},
 	{agui, stream(`{"type":"TEXT_MESSAGE_CHUNK","delta":"a"}`, `{"type":"TEXT_MESSAGE_START"}`, `{"type":"TEXT_MESSAGE_CONTENT","delta":"b"}`, `{"type":"RUN_FINISHED"}`), "a\nb"},
+	{agui, stream(`{"type":"TEXT_MESSAGE_CHUNK","messageId":"1","delta":"a"}`, `{"type":"TEXT_MESSAGE_CHUNK","delta":"b"}`,
+		`{"type":"TEXT_MESSAGE_CHUNK","messageId":"2","delta":"c"}`, `{"type":"RUN_FINISHED"}`), "ab\nc"},
+	{agui, stream(`{"type":"MESSAGES_SNAPSHOT","messages":[{"role":"assistant","content":"Let me look."}]}`,
+		`{"type":"MESSAGES_SNAPSHOT","messages":[{"role":"assistant","content":"ab"}]}`, `{"type":"RUN_FINISHED"}`), "ab"},
+	{toAgent, stream(`{"result":{"artifactUpdate":{"artifact":{"artifactId":"1","parts":[{"text":"draft"}]}}}}`,
+		`{"result":{"artifactUpdate":{"artifact":{"artifactId":"1","parts":[{"text":"ab"}]}}}}`,
+		`{"result":{"statusUpdate":{"status":{"state":"TASK_STATE_COMPLETED"}}}}`), "ab"},
+	{chat, stream(`{"choices":[{"delta":{"refusal":"No."}}]}`, `[DONE]`), "No."},
+	{responses, `{"status":"completed","output":[{"type":"message","content":[{"type":"refusal","refusal":"No."}]}]}`, "No."},
 	{graph, `{"messages":[{"type":"human","content":"x"},{"type":"ai","content":"ab"}]}`, "ab"},
 	{graph, `{"messages":[{"type":"human","content":"x"}]}`, ""},
 	{`{"preset":"langgraph","answer":"report"}`, `{"report":"ab"}`, "ab"},
@@ -114,6 +123,11 @@ func TestBadRepliesGiveTheirReason(t *testing.T) {
 		{`{"error":"failed"}`, `{"answer":"sorry","failed":true}`, nil, "reported an error"},
 		{chat, stream(`{"choices":[{"delta":{"content":"a"}}]}`), ErrTorn, "before its last event"},
 		{chat, stream(`{"error":{"message":"boom"}}`), nil, "boom"},
+		{chat, stream(`{"choices":[{"delta":{"content":"a"}}]}`, "event: error\ndata: boom", `[DONE]`), nil, "boom"},
+		{chat, stream(`{"choices":[{"delta":{"content":"a"},"finish_reason":"error"}]}`), nil, "incomplete: error"},
+		{chat, `{"choices":[{"message":{"content":"a"},"finish_reason":"length"}]}`, nil, "incomplete: length"},
+		{responses, stream(`{"type":"response.created"}`, `{"type":"response.failed","response":{}}`), nil, "failed"},
+		{responses, `{"status":"ok","answer":"a"}`, ErrShape, "{answer: answer}"},
 		{responses, `{"status":"incomplete","output":[],"incomplete_details":{"reason":"max_output_tokens"}}`, nil, "incomplete: max_output_tokens"},
 		{toAgent, `{"error":{"code":-32601,"message":"Method not found"}}`, ErrShape, "other version"},
 		{toAgent, `{"result":{"task":{"status":{"state":"TASK_STATE_FAILED"}}}}`, nil, "failed"},
@@ -181,9 +195,10 @@ func TestFirstOutputAndHangingUp(t *testing.T) {
 		events string
 		err    error
 		hangUp time.Duration
+		waited time.Duration // which is no part of the agent's time
 	}{
-		{stream(`{"answer":"a"}`), context.DeadlineExceeded, time.Minute},
-		{stream(`{"answer":"a"}`, `[DONE]`), nil, 2*time.Second + linger},
+		{stream(`{"answer":"a"}`), context.DeadlineExceeded, time.Minute, 0},
+		{stream(`{"answer":"a"}`, `[DONE]`), nil, 2*time.Second + linger, linger},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start, hungUp := time.Now(), make(chan time.Time, 1)
@@ -202,8 +217,24 @@ func TestFirstOutputAndHangingUp(t *testing.T) {
 			defer cancel()
 			answer, err := agent.Send(ctx, Message{})
 			require.ErrorIs(t, err, c.err)
-			require.Equal(t, Answer{Text: "a", FirstOutput: 2 * time.Second}, answer)
+			require.Equal(t, Answer{Text: "a", FirstOutput: 2 * time.Second, Lingered: c.waited}, answer)
 			require.Equal(t, c.hangUp, (<-hungUp).Sub(start))
+		})
+	}
+}
+
+func BenchmarkStream(b *testing.B) {
+	for name, c := range map[string][3]string{
+		"chat":      {chat, `{"id":"chatcmpl-1","object":"chat.completion.chunk","choices":[{"index":0,"delta":{"content":" word"}}]}`, `[DONE]`},
+		"responses": {responses, `{"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"delta":" word"}`, `{"type":"response.completed"}`},
+		"text":      {`{"answer":"."}`, " word", `[DONE]`},
+	} {
+		d, body := spec(b, c[0]).dialect(), strings.Repeat(stream(c[1]), 1000)+stream(c[2])
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				_, err := read(d, body)
+				require.NoError(b, err)
+			}
 		})
 	}
 }

@@ -3,6 +3,7 @@ package protocol
 import (
 	"cmp"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -33,6 +34,7 @@ type dialect struct {
 	endpoint func(path string) string    // completes the path of agent.url; may be nil
 	read     func(*reading, event) error // takes each event, or a plain reply as one
 	ends     bool                        // a whole stream has a last event, at which read sets done
+	list     string                      // the hole for "{{messages}}", if not messageList
 }
 
 // presets is the registry.
@@ -75,7 +77,7 @@ func (s Spec) Validate() error {
 		if !httpguts.ValidHeaderFieldName(name) {
 			return setting.Errorf("headers", "%q cannot name a header; use letters, digits and dashes", name)
 		}
-		if _, err := parse(value); err != nil {
+		if _, err := parse(value, inHeader); err != nil {
 			return setting.Errorf("headers."+name, "%w", err)
 		}
 	}
@@ -98,7 +100,7 @@ func (s Spec) dialect() dialect {
 	d.Headers = map[string]string{}
 	for _, headers := range []map[string]string{preset.Headers, s.Headers} {
 		for name, value := range headers {
-			d.Headers[strings.ToLower(name)] = value
+			d.Headers[http.CanonicalHeaderKey(name)] = value
 		}
 	}
 	if d.read != nil || s.Body == nil && d.Method != "GET" { // the default's body is replaced, not added to

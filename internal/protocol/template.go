@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/goccy/go-json"
@@ -19,23 +20,60 @@ import (
 type template []piece
 
 type piece struct {
-	text string
-	hole string // the placeholder that follows the text; empty after the last
-	raw  bool   // the hole stands for a whole JSON value, and takes no escaping
+	text   string
+	hole   string              // the placeholder that follows the text, if any
+	escape func(string) string // makes a value stay text in this place
 }
 
-func parse(text string) (template, error) {
-	var t template
+// The holes that stand for the conversation as a JSON value, which takes no escaping.
+const (
+	messageList = "message list"
+	listWithIDs = "message list with ids"
+)
+
+var (
+	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{ *(\w+) *\}\}`) })
+	reference   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\w+\}`) })
+)
+
+func parse(text string, escape func(string) string) (t template, err error) {
 	from := 0
-	for _, at := range regexp.MustCompile(`\{\{ *(\w+) *\}\}`).FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range placeholder().FindAllStringSubmatchIndex(text, -1) {
 		hole := text[at[2]:at[3]]
 		if err := setting.OneOf("", "placeholder", hole, []string{"prompt", "messages", "session", "service", "n", "turn", "uuid"}); err != nil {
 			return nil, err
 		}
-		t = append(t, piece{text: text[from:at[0]], hole: hole})
-		from = at[1]
+		t, from = append(t, piece{text[from:at[0]], hole, escape}), at[1]
 	}
-	return append(t, piece{text: text[from:]}), nil
+	return append(t, piece{text[from:], "", escape}), nil
+}
+
+func (t template) fill(out []byte, m *Message) []byte {
+	for _, p := range t {
+		switch out = append(out, p.text...); p.hole {
+		case "":
+		case messageList, listWithIDs:
+			out = append(out, m.messages(p.hole == listWithIDs)...)
+		default:
+			out = append(out, p.escape(m.value(p.hole))...)
+		}
+	}
+	return out
+}
+
+// expand replaces each ${NAME}, escaping the value as a hole's would be.
+func (t template) expand(secrets *setting.Secrets) (err error) {
+	for i, p := range t {
+		t[i].text = reference().ReplaceAllStringFunc(p.text, func(ref string) string {
+			value, unset := setting.Expand(ref)
+			value, err = strings.TrimSpace(value), errors.Join(err, unset)
+			if setting.IsCredential(ref) {
+				secrets.Add(value)
+			}
+			return p.escape(value)
+		})
+	}
+	return err
 }
 
 // value gives what fills a hole.
@@ -53,12 +91,8 @@ func (m *Message) value(hole string) string {
 		return strconv.Itoa(m.Turn + 1)
 	case "uuid":
 		return uuid.NewString()
-	case "messages":
-		return m.messages(false)
-	case "identified":
-		return m.messages(true)
 	}
-	return ""
+	return m.messages(false)
 }
 
 // messages gives the conversation as a JSON list of roles and contents.
@@ -78,39 +112,6 @@ func (m *Message) messages(withIDs bool) string {
 	}
 	text, _ := json.Marshal(list)
 	return string(text)
-}
-
-func (t template) fill(m *Message, escape func(string) string) string {
-	if len(t) == 1 {
-		return t[0].text
-	}
-	var out strings.Builder
-	for _, p := range t {
-		out.WriteString(p.text)
-		switch {
-		case p.raw:
-			out.WriteString(m.value(p.hole))
-		case p.hole != "":
-			out.WriteString(escape(m.value(p.hole)))
-		}
-	}
-	return out.String()
-}
-
-// expand replaces each ${NAME}, escaping the value as a hole's would be.
-func (t template) expand(escape func(string) string, secrets *setting.Secrets) (err error) {
-	reference := regexp.MustCompile(`\$\{\w+\}`)
-	for i := range t {
-		t[i].text = reference.ReplaceAllStringFunc(t[i].text, func(ref string) string {
-			value, unset := setting.Expand(ref)
-			err = errors.Join(err, unset)
-			if setting.IsCredential(ref) {
-				secrets.Add(strings.TrimSpace(value))
-			}
-			return escape(value)
-		})
-	}
-	return err
 }
 
 func asIs(text string) string { return text }

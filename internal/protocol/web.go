@@ -7,128 +7,118 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/badday/badday/setting"
 )
 
 // A web agent is reached over HTTP.
 type web struct {
 	dialect
 	*pool
-	target, text template // the path with its query, and the body
-	escape       func(string) string
-	headers      map[string]template
+	head, content template // the request line with the headers, and the body
 }
 
 func newWeb(d dialect, t Target) (*web, error) {
-	w := &web{dialect: d, headers: map[string]template{}}
-	u, err := w.locate(t)
+	u, target, err := d.locate(t)
 	if err != nil {
 		return nil, fmt.Errorf("agent.url: %w", err)
 	}
-	var kind string
-	w.text, kind, _ = d.body() // validated already
-	w.escape = map[string]func(string) string{typeJSON: inJSON, typeForm: inURL, typeText: asIs}[kind]
-	if err := w.text.expand(w.escape, t.Secrets); err != nil {
+	content, kind, _ := d.body() // validated already
+	if err := content.expand(t.Secrets); err != nil {
 		return nil, fmt.Errorf("agent.protocol.body: %w", err)
 	}
-
-	headers := map[string]string{"host": u.Host, "user-agent": "badday", "accept": "application/json, text/event-stream", "content-type": kind}
-	if d.Stream {
-		headers["accept"] = "text/event-stream"
+	headers, err := d.headers(u, kind, t.Secrets)
+	if err != nil {
+		return nil, fmt.Errorf("agent.protocol.headers: %w", err)
 	}
-	if password, _ := u.User.Password(); u.User != nil {
-		headers["authorization"] = "Basic " + base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password))
-	}
-	maps.Copy(headers, d.Headers)
-	all := slices.Concat(w.target, w.text)
-	for name, text := range headers {
-		value, _ := parse(text)
-		if err := value.expand(strings.TrimSpace, t.Secrets); err != nil {
-			return nil, fmt.Errorf("agent.protocol.headers: %w", err)
-		}
-		if len(value) == 1 {
-			t.Secrets.AddHeader(http.Header{http.CanonicalHeaderKey(name): {value[0].text}})
-		}
-		if text != "" && name != "content-length" && name != "accept-encoding" { // as pasted from a browser, these would lie
-			w.headers[http.CanonicalHeaderKey(name)] = value
-		}
-		all = append(all, value...)
-	}
-	if !slices.ContainsFunc(all, func(p piece) bool { return p.hole == "prompt" || p.hole == "messages" || p.raw }) {
+	head := slices.Concat(template{{text: d.Method + " "}}, target, template{{text: " HTTP/1.1\r\n"}}, headers)
+	if !slices.ContainsFunc(slices.Concat(head, content), func(p piece) bool { return p.hole == "prompt" || strings.HasPrefix(p.hole, "message") }) {
 		return nil, errors.New(`agent.protocol never sends the prompt; put "{{prompt}}" in its body or in agent.url`)
 	}
-	return w, nil
+	return &web{d, newPool(u, t.Dial), head, content}, nil
 }
 
-// locate reads agent.url.
-func (w *web) locate(t Target) (*url.URL, error) {
-	whole, err := parse(t.URL)
-	if err != nil {
-		return nil, err
+// locate reads agent.url, and gives the template of its path and query too.
+func (d dialect) locate(t Target) (*url.URL, template, error) {
+	whole := template{{text: t.URL, escape: asIs}}
+	if err := whole.expand(t.Secrets); err != nil {
+		return nil, nil, err
 	}
-	if err := whole.expand(asIs, t.Secrets); err != nil {
-		return nil, err
-	}
-	text := ""
-	for _, p := range whole {
-		if text += p.text; p.hole != "" {
-			text += "{{" + p.hole + "}}"
-		}
-	}
-	u, err := url.Parse(text)
+	u, err := url.Parse(whole[0].text)
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("it is not an HTTP address; write one like http://127.0.0.1:8000/chat")
+		return nil, nil, errors.New("it is not an HTTP address; write one like http://127.0.0.1:8000/chat")
 	}
 	t.Secrets.AddURL(u)
-	path := strings.NewReplacer("%7B", "{", "%7D", "}").Replace(u.EscapedPath())
-	if w.endpoint != nil {
-		path = w.endpoint(path)
+	path := withHoles(u.EscapedPath())
+	if d.endpoint != nil {
+		path = d.endpoint(path)
 	}
 	if path = cmp.Or(path, "/"); u.RawQuery != "" {
-		path += "?" + strings.ReplaceAll(u.RawQuery, " ", "%20")
+		path += "?" + strings.ReplaceAll(placeholder().ReplaceAllString(u.RawQuery, "{{$1}}"), " ", "%20")
 	}
-	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	w.pool = newPool(net.JoinHostPort(u.Hostname(), port), u.Scheme == "https", t.Dial)
-	w.target, err = parse(path)
-	return u, err
+	target, err := parse(path, inURL)
+	return u, target, err
+}
+
+// headers gives the lines of the headers that every message has.
+func (d dialect) headers(u *url.URL, contentType string, secrets *setting.Secrets) (lines template, err error) {
+	headers := map[string]string{"Host": u.Host, "User-Agent": "badday", "Accept": "application/json, text/event-stream", "Content-Type": contentType}
+	if d.Stream {
+		headers["Accept"] = "text/event-stream"
+	}
+	if password, _ := u.User.Password(); u.User != nil {
+		headers["Authorization"] = "Basic " + base64.StdEncoding.EncodeToString([]byte(u.User.Username()+":"+password))
+	}
+	maps.Copy(headers, d.Headers)
+	for name, text := range headers {
+		// As pasted from a browser, the last two would lie.
+		if text == "" || name == "Content-Length" || name == "Accept-Encoding" {
+			continue
+		}
+		value, _ := parse(inHeader(text), inHeader) // validated already
+		if err := value.expand(secrets); err != nil {
+			return nil, err
+		}
+		if len(value) == 1 {
+			secrets.AddHeader(http.Header{name: {strings.TrimSpace(value[0].text)}})
+		}
+		lines = slices.Concat(lines, template{{text: name + ": "}}, value, template{{text: "\r\n"}})
+	}
+	return lines, nil
 }
 
 func (w *web) Send(ctx context.Context, m Message) (Answer, error) {
 	r := reading{start: time.Now()}
-	err := w.exchange(ctx, w.request(&m), func(reply *http.Response) error { return r.reply(&w.dialect, reply) })
+	lingered, err := w.exchange(ctx, w.request(&m), func(reply *http.Response) error { return r.reply(&w.dialect, reply) })
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("the agent had not answered: %w", ctx.Err())
 	}
+	r.Lingered = lingered
 	return r.answer(), err
 }
 
 // request gives a message as it goes on the wire.
 func (w *web) request(m *Message) []byte {
-	body := w.text.fill(m, w.escape)
-	out := make([]byte, 0, 512+len(body))
-	add := func(parts ...string) {
-		for _, part := range parts {
+	body := w.content.fill(make([]byte, 0, 512), m)
+	out := w.head.fill(make([]byte, 0, 512+len(body)), m)
+	header := func(name, value string) {
+		for _, part := range []string{name, ": ", value, "\r\n"} {
 			out = append(out, part...)
 		}
 	}
-	add(w.Method, " ", w.target.fill(m, inURL), " HTTP/1.1\r\n")
-	for name, value := range w.headers {
-		add(name, ": ", inHeader(value.fill(m, asIs)), "\r\n")
-	}
 	for name, values := range m.Header {
-		if w.headers[name] == nil {
-			add(name, ": ", inHeader(strings.Join(values, ",")), "\r\n")
+		if w.Headers[name] == "" {
+			header(name, inHeader(strings.Join(values, ",")))
 		}
 	}
-	if body != "" || w.Method != http.MethodGet {
-		add("Content-Length: ", strconv.Itoa(len(body)), "\r\n")
+	if len(body) > 0 || w.Method != http.MethodGet {
+		header("Content-Length", strconv.Itoa(len(body)))
 	}
-	add("\r\n", body)
-	return out
+	return append(append(out, "\r\n"...), body...)
 }

@@ -75,8 +75,8 @@ func TestWhatEachProtocolSends(t *testing.T) {
 var awkward = rapid.OneOf(rapid.String(), rapid.StringMatching(`("|'|\\|\r\n|&a=|#|\?|/|%2|\+| |\{\{session\}\}|\$\{HOME\}|\$\(echo x\)|;|é){1,8}`))
 
 func TestAPromptStaysText(t *testing.T) {
-	inBody, body := listen(t, `{"headers":{"X-Prompt":"<{{prompt}}>"},"body":{"q":"{{prompt}}"}}`, "/ask/x{{prompt}}?q={{prompt}}&z=1")
-	inForm, form := listen(t, `{"headers":{"Content-Type":"application/x-www-form-urlencoded"},"body":{"q":"{{prompt}}","z":1}}`, "/")
+	inBody, body := listen(t, `{"headers":{"X-Prompt":"<{{prompt}}>"},"body":{"q":"{{prompt}}"}}`, "/ask/x{{ prompt }}?q={{ prompt }}&z=1")
+	inForm, form := listen(t, `{"headers":{"Content-Type":"application/x-www-form-urlencoded"},"body":{"q":"{{ prompt }}","z":1}}`, "/")
 	rapid.Check(t, func(t *rapid.T) {
 		text := awkward.Draw(t, "prompt")
 		for _, agent := range []Agent{inBody, inForm} {
