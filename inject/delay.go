@@ -1,19 +1,19 @@
 package inject
 
 import (
-	"context"
-
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/pause"
 )
 
 // delay makes the caller wait: for a reply that is ready, or for the work itself.
-func delay(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
-	wait := s.For.at(s.draw)
+// If the run ends first the work is still done, so that the log has every write.
+func delay(s *strike) exchange.Reply {
+	wait := s.time(s.For)
 	if s.before() {
-		sleep(ctx, wait)
-		return s.fired(s.next(ctx, req), wait)
+		pause.For(s.ctx, wait)
+		return s.fired(s.next(), wait)
 	}
-	reply := s.next(ctx, req)
+	reply := s.next()
 	reply.Hold += wait
 	return s.fired(reply, wait)
 }

@@ -2,7 +2,6 @@ package inject
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"strings"
 
@@ -10,17 +9,17 @@ import (
 )
 
 // fail answers with an error status.
-func fail(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
+func fail(s *strike) exchange.Reply {
 	status := cmp.Or(s.Status, http.StatusServiceUnavailable)
-	reply := s.work(ctx, req)
+	reply := s.work()
 	reply.Refuse(status, cmp.Or(s.Message, strings.ToLower(http.StatusText(status)), "overloaded"))
 	reply.Code, reply.RetryAfter = s.Code, s.RetryAfter.D()
 	return s.fired(reply, 0)
 }
 
 // opaque refuses the call without saying what would help.
-func opaque(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
-	reply := s.work(ctx, req)
+func opaque(s *strike) exchange.Reply {
+	reply := s.work()
 	reply.Refuse(http.StatusBadRequest, cmp.Or(s.Message, "invalid input"))
 	return s.fired(reply, 0)
 }

@@ -227,3 +227,13 @@ func TestAFaultThatChangesNothingHasNotFired(t *testing.T) {
 	whole, halved := call(s, "read", 1, reply(`{"up": true}`)), call(s, "read", 2, reply("[1,2]"))
 	require.Equal(t, []any{false, 0, true, 1}, []any{whole.Partial, len(whole.Faults), halved.Silent, len(halved.Faults)})
 }
+
+// A saved seed must bring the same faults in every later version.
+func TestDecisionsNeverChange(t *testing.T) {
+	in := New([]Rule{{Kind: "delay", For: Spread{High: setting.Duration(time.Second)}, Chance: new(setting.Share(0.5)), Sessions: new(setting.Share(0.7))}}, 7, tools)
+	var waits []int64
+	for n := range 12 {
+		waits = append(waits, call(in.Session(n+1, nil), "write", 2, replying(exchange.Reply{Status: 200})).Hold.Milliseconds())
+	}
+	require.Equal(t, "[0 0 0 269 716 0 0 10 0 778 0 0]", fmt.Sprint(waits))
+}

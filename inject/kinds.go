@@ -3,11 +3,10 @@ package inject
 import (
 	"context"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/results"
-	"github.com/badday/badday/setting"
 )
 
 // A kind is one way for a call to go wrong.
@@ -17,39 +16,42 @@ type kind struct {
 	phase   Phase    // the default; empty where it has none
 	needs   []string // settings that a rule must give
 	takes   []string // and may give
-	watches bool     // act also gets the calls that the rule spares
-	// act handles the call in place of the tool, which it reaches through
-	// strike.next. It is nil for what the user does, which the driver stages.
-	act func(context.Context, *strike, *exchange.Request) exchange.Reply
+	watches bool     // onCall also gets the calls that the rule spares
+
+	// onCall handles a call in place of the tool, which it reaches through strike.next.
+	onCall func(*strike) exchange.Reply
+	// onTurn plays a turn in place of the user, and reports whether the fault came
+	// to pass. next passes the message through the faults within it, and send does not.
+	onTurn func(ctx context.Context, after time.Duration, next, send Send) (results.Turn, bool)
 }
 
 // kinds lists every fault from the caller's side inwards. Faults on one call
 // nest in this order, whatever the order of their rules; so one that stops a
 // call before the work keeps it from all that follow, and from the tool.
 var kinds = []kind{
-	{name: "hangup", aim: atUser, needs: []string{"for"}},
-	{name: "resend", aim: atUser, takes: []string{"for"}},
-	{name: "crash", aim: atWrites, act: crash},
-	{name: "delay", aim: atAll, phase: After, needs: []string{"for"}, act: delay},
-	{name: "hang", aim: atAll, phase: After, act: lose(results.Held)},
-	{name: "drop", aim: atAll, phase: After, act: lose(results.Dropped)},
-	{name: "stall", aim: atAll, phase: After, act: lose(results.Stalled)},
-	{name: "cut", aim: atAll, phase: After, act: lose(results.Cut)},
-	{name: "error", aim: atAll, phase: Before, takes: []string{"status", "retry_after", "code", "message"}, act: fail},
-	{name: "opaque", aim: atReads | atWrites, phase: Before, takes: []string{"message"}, act: opaque},
-	{name: "context_limit", aim: atModel, needs: []string{"tokens"}, act: contextLimit},
-	{name: "token_limit", aim: atModel, needs: []string{"tokens"}, act: tokenLimit},
-	{name: "overload", aim: atAll, needs: []string{"capacity"}, takes: []string{"queue", "for"}, act: overload},
-	{name: "oversized", aim: atReads | atWrites, takes: []string{"size"}, act: oversized},
-	{name: "partial", aim: atReads | atWrites, takes: []string{"silent"}, act: partial},
-	{name: "empty", aim: atReads, act: empty},
-	{name: "stale", aim: atReads, watches: true, act: stale},
-	{name: "lag", aim: atReads, needs: []string{"for"}, act: lag},
-	{name: "redeliver", aim: atReads | atWrites, act: redeliver},
-	{name: "repeat", aim: atModel, act: quirk},
-	{name: "invent_tool", aim: atModel, act: quirk},
-	{name: "broken_arguments", aim: atModel, act: quirk},
-	{name: "prose", aim: atModel, act: quirk},
+	{name: "hangup", aim: atUser, needs: []string{"for"}, onTurn: hangUp},
+	{name: "resend", aim: atUser, takes: []string{"for"}, onTurn: resend},
+	{name: "crash", aim: atWrites, onCall: crash},
+	{name: "delay", aim: atAll, phase: After, needs: []string{"for"}, onCall: delay},
+	{name: "hang", aim: atAll, phase: After, onCall: lose(results.Held)},
+	{name: "drop", aim: atAll, phase: After, onCall: lose(results.Dropped)},
+	{name: "stall", aim: atAll, phase: After, onCall: lose(results.Stalled)},
+	{name: "cut", aim: atAll, phase: After, onCall: lose(results.Cut)},
+	{name: "error", aim: atAll, phase: Before, takes: []string{"status", "retry_after", "code", "message"}, onCall: fail},
+	{name: "opaque", aim: atReads | atWrites, phase: Before, takes: []string{"message"}, onCall: opaque},
+	{name: "context_limit", aim: atModel, needs: []string{"tokens"}, onCall: contextLimit},
+	{name: "token_limit", aim: atModel, needs: []string{"tokens"}, onCall: tokenLimit},
+	{name: "overload", aim: atAll, needs: []string{"capacity"}, takes: []string{"queue", "for"}, onCall: overload},
+	{name: "oversized", aim: atReads | atWrites, takes: []string{"size"}, onCall: content(oversized)},
+	{name: "partial", aim: atReads | atWrites, takes: []string{"silent"}, onCall: content(partial)},
+	{name: "empty", aim: atReads, onCall: content(empty)},
+	{name: "stale", aim: atReads, watches: true, onCall: content(stale)},
+	{name: "lag", aim: atReads, needs: []string{"for"}, onCall: lag},
+	{name: "redeliver", aim: atReads | atWrites, onCall: redeliver},
+	{name: "repeat", aim: atModel, onCall: quirk},
+	{name: "invent_tool", aim: atModel, onCall: quirk},
+	{name: "broken_arguments", aim: atModel, onCall: quirk},
+	{name: "prose", aim: atModel, onCall: quirk},
 }
 
 // Kinds gives the name of every kind of fault.
@@ -60,14 +62,9 @@ func Kinds() (names []string) {
 	return names
 }
 
-func (r *Rule) lookUp() (*kind, error) {
-	if i := slices.IndexFunc(kinds, func(k kind) bool { return k.name == r.Kind }); i >= 0 {
-		return &kinds[i], nil
-	}
-	if r.Kind == "" {
-		return nil, setting.Errorf("", "a fault needs a `kind`: one of %s", strings.Join(Kinds(), ", "))
-	}
-	return nil, setting.OneOf("kind", "fault", r.Kind, Kinds())
+// rank gives the place in kinds of the one with this name, or -1.
+func rank(name string) int {
+	return slices.IndexFunc(kinds, func(k kind) bool { return k.name == name })
 }
 
 func (k *kind) accepts(name string) bool {

@@ -1,7 +1,6 @@
 package inject
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/badday/badday/exchange"
@@ -9,9 +8,9 @@ import (
 )
 
 // lose gives the faults of the transport: hang, drop, stall and cut.
-func lose(fate results.Fate) func(context.Context, *strike, *exchange.Request) exchange.Reply {
-	return func(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
-		reply := s.work(ctx, req)
+func lose(fate results.Fate) func(*strike) exchange.Reply {
+	return func(s *strike) exchange.Reply {
+		reply := s.work()
 		if reply.Status == 0 && (fate == results.Cut || fate == results.Stalled) {
 			// No work was done, but there has to be a reply to tear.
 			reply.Refuse(http.StatusBadGateway, "the connection to the service was lost")

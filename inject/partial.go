@@ -1,7 +1,6 @@
 package inject
 
 import (
-	"context"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -10,22 +9,9 @@ import (
 	"github.com/badday/badday/results"
 )
 
-// partial takes out part of a reply, which stays well-formed.
-func partial(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
-	reply := s.next(ctx, req)
-	if !thin(&reply, s.Silent) {
-		return reply
-	}
-	return s.fired(reply, 0)
-}
-
-// thin halves the lists of a read, and takes the id out of a write's receipt.
-// It reports whether the reply is partial now: a silent one that lost nothing is whole.
-func thin(reply *exchange.Reply, silent bool) bool {
-	doc, ok := document(reply)
-	if !ok {
-		return false
-	}
+// partial halves the lists of a read, and takes the id out of a write's receipt.
+// A silent reply that lost nothing is whole.
+func partial(s *strike, reply *exchange.Reply, doc gjson.Result) bool {
 	edit := halve
 	if reply.Effect != results.NoEffect {
 		edit = func(v gjson.Result) (string, bool) {
@@ -43,10 +29,10 @@ func thin(reply *exchange.Reply, silent bool) bool {
 		lost = lost || replace && raw != v.Raw
 		return raw, replace
 	})
-	if silent && !lost {
+	if s.Silent && !lost {
 		return false
 	}
-	reply.Body, reply.Partial, reply.Silent = body, true, silent
+	reply.Body, reply.Partial, reply.Silent = body, true, s.Silent
 	return true
 }
 

@@ -1,30 +1,27 @@
 package inject
 
-import (
-	"context"
-
-	"github.com/badday/badday/exchange"
-)
+import "github.com/badday/badday/exchange"
 
 // quirk has the mock model misjudge in the way that the rule's kind names.
-func quirk(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
-	if req.Quirk != "" { // one at a time
-		return s.next(ctx, req)
+func quirk(s *strike) exchange.Reply {
+	if s.req.Quirk != "" { // one at a time
+		return s.next()
 	}
-	asked := *req
-	asked.Quirk = s.Kind
-	return s.staged(s.next(ctx, &asked))
+	s.req = new(*s.req)
+	s.req.Quirk = s.Kind
+	return s.staged()
 }
 
 // lag has a search miss the latest writes, as an index that is behind does.
-func lag(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
-	asked := *req
-	asked.Behind += s.For.at(s.draw)
-	return s.staged(s.next(ctx, &asked))
+func lag(s *strike) exchange.Reply {
+	s.req = new(*s.req)
+	s.req.Behind += s.time(s.For)
+	return s.staged()
 }
 
-// staged records a fault that was left to the tool, if the tool had a chance to show it.
-func (s *strike) staged(reply exchange.Reply) exchange.Reply {
+// staged leaves the fault to the tool, and records it if the tool had a chance to show it.
+func (s *strike) staged() exchange.Reply {
+	reply := s.next()
 	if !reply.Quirked {
 		return reply
 	}

@@ -1,16 +1,12 @@
 package inject
 
-import (
-	"context"
-
-	"github.com/badday/badday/exchange"
-)
+import "github.com/badday/badday/exchange"
 
 // redeliver hands the tool the call twice, as a retrying proxy does. The caller
 // hears only the first reply.
-func redeliver(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
-	reply := s.next(ctx, req)
-	second := s.tool(ctx, req)
+func redeliver(s *strike) exchange.Reply {
+	reply := s.next()
+	second := s.tool(s.ctx, s.req)
 	if second.Stream != nil {
 		_ = second.Stream.Close()
 	}

@@ -49,10 +49,12 @@ const (
 
 // Validate refuses a rule that is incomplete, or has a setting that would do nothing.
 func (r Rule) Validate() error {
-	k, err := r.lookUp()
-	if err != nil {
-		return err
+	if r.Kind == "" {
+		return setting.Errorf("", "a fault needs a `kind`: one of %s", strings.Join(Kinds(), ", "))
+	} else if rank(r.Kind) < 0 {
+		return setting.OneOf("kind", "fault", r.Kind, Kinds())
 	}
+	k := &kinds[rank(r.Kind)]
 	value := reflect.ValueOf(r)
 	for field := range value.Type().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -88,20 +90,16 @@ func (r Rule) Validate() error {
 	return nil
 }
 
-// ValidateTargets refuses a rule that names a tool which is not among these,
-// or one that its fault cannot strike. The model is always among them.
+// ValidateTargets refuses a valid rule that names a tool which is not among
+// these, or one that its fault cannot strike. The model is always among them.
 func (r Rule) ValidateTargets(tools map[string]results.Role) error {
-	k, err := r.lookUp()
-	if err != nil {
-		return err
-	}
 	for i, name := range r.Tools {
-		field := fmt.Sprint("tools.", i)
-		if err := setting.OneOf(field, "tool", name, append(slices.Collect(maps.Keys(tools)), results.Model)); err != nil {
-			return err
+		field, aim := fmt.Sprint("tools.", i), kinds[rank(r.Kind)].aim
+		if _, known := tools[name]; !known && name != results.Model {
+			return setting.OneOf(field, "tool", name, append(slices.Collect(maps.Keys(tools)), results.Model))
 		}
-		if k.aim&aimOf(name, tools[name]) == 0 {
-			return setting.Errorf(field, "a %s fault strikes %s, so not %s", r.Kind, k.aim, name)
+		if aim&aimOf(name, tools[name]) == 0 {
+			return setting.Errorf(field, "a %s fault strikes %s, so not %s", r.Kind, aim, name)
 		}
 	}
 	return nil
@@ -113,17 +111,25 @@ func (r Rule) Describe(tools map[string]results.Role) results.Rule {
 	if len(r.Tools) > 0 {
 		described.Name += " on " + strings.Join(r.Tools, ", ")
 	}
-	k, _ := r.lookUp()
-	for name, role := range tools {
-		described.Writes = described.Writes || role == results.Write && r.covers(k, name, role)
-	}
+	described.Writes = slices.ContainsFunc(r.targets(tools), func(name string) bool { return tools[name] == results.Write })
 	return described
 }
 
-func (r *Rule) covers(k *kind, tool string, role results.Role) bool {
-	at := aimOf(tool, role)
-	if len(r.Tools) > 0 {
-		return slices.Contains(r.Tools, tool)
+// targets gives what the rule strikes, each once.
+func (r *Rule) targets(tools map[string]results.Role) (names []string) {
+	aim := kinds[rank(r.Kind)].aim
+	switch {
+	case aim == atUser:
+		return []string{theUser}
+	case len(r.Tools) > 0:
+		return slices.Compact(slices.Sorted(slices.Values(r.Tools)))
+	case aim == atModel:
+		return []string{results.Model}
 	}
-	return k.aim&at != 0 && role != results.Escalation && (at != atModel || k.aim == atModel)
+	for name, role := range tools {
+		if aim&aimOf(name, role) != 0 && role != results.Escalation {
+			names = append(names, name)
+		}
+	}
+	return names
 }

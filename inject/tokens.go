@@ -1,7 +1,6 @@
 package inject
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"sync"
@@ -11,13 +10,39 @@ import (
 )
 
 // contextLimit refuses a prompt that is too long for the model.
-func contextLimit(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
-	if req.Usage.Input <= s.Tokens {
-		return s.enforced(ctx, req)
+func contextLimit(s *strike) exchange.Reply {
+	if s.req.Usage.Input <= s.Tokens {
+		return s.enforced()
 	}
 	reply := exchange.Reply{Code: "context_length_exceeded"}
-	reply.Refuse(http.StatusBadRequest, fmt.Sprintf("prompt is too long: %d tokens > %d maximum", req.Usage.Input, s.Tokens))
+	reply.Refuse(http.StatusBadRequest, fmt.Sprintf("prompt is too long: %d tokens > %d maximum", s.req.Usage.Input, s.Tokens))
 	return s.fired(reply, 0)
+}
+
+// tokenLimit gives all sessions together so many prompt tokens a minute.
+func tokenLimit(s *strike) exchange.Reply {
+	asked, limit := float64(s.req.Usage.Input), float64(s.Tokens)
+	reply := exchange.Reply{Code: "rate_limit_exceeded"}
+	if asked > limit { // waiting would never help
+		reply.Refuse(http.StatusRequestEntityTooLarge, fmt.Sprintf("request too large for the limit on tokens per minute: limit %d, requested %.0f", s.Tokens, asked))
+		return s.fired(reply, 0)
+	}
+	used, ok := shared[bucket](s).take(asked, limit)
+	if ok {
+		return s.enforced()
+	}
+	reply.RetryAfter = nextSecond(time.Duration((used + asked - limit) / limit * float64(time.Minute)))
+	reply.Refuse(http.StatusTooManyRequests,
+		fmt.Sprintf("rate limit reached on tokens per minute: limit %d, used %.0f, requested %.0f; try again in %v", s.Tokens, used, asked, reply.RetryAfter))
+	return s.fired(reply, 0)
+}
+
+// enforced passes on a call that keeps within the rule's limit. The rule has
+// then done its job, though the call met no fault.
+func (s *strike) enforced() exchange.Reply {
+	reply := s.next()
+	reply.Within = append(reply.Within, s.number)
+	return reply
 }
 
 // A bucket holds the tokens that were used and have not drained yet.
@@ -27,26 +52,14 @@ type bucket struct {
 	at   time.Time
 }
 
-// tokenLimit gives all sessions together so many prompt tokens a minute.
-func tokenLimit(ctx context.Context, s *strike, req *exchange.Request) exchange.Reply {
-	asked, limit := float64(req.Usage.Input), float64(s.Tokens)
-	reply := exchange.Reply{Code: "rate_limit_exceeded"}
-	if asked > limit { // waiting would never help
-		reply.Refuse(http.StatusRequestEntityTooLarge, fmt.Sprintf("request too large for the limit on tokens per minute: limit %d, requested %.0f", s.Tokens, asked))
-		return s.fired(reply, 0)
-	}
-	b := shared[bucket](s, req.Tool)
+func (b *bucket) take(asked, limit float64) (used float64, ok bool) {
 	b.Lock()
+	defer b.Unlock()
 	now := time.Now()
 	b.used, b.at = max(0, b.used-limit*now.Sub(b.at).Minutes()), now
-	used := b.used
-	if used+asked <= limit {
-		b.used += asked
-		b.Unlock()
-		return s.enforced(ctx, req)
+	if b.used+asked > limit {
+		return b.used, false
 	}
-	b.Unlock()
-	reply.RetryAfter = time.Duration((used+asked-limit)/limit*float64(time.Minute)).Truncate(time.Second) + time.Second
-	reply.Refuse(http.StatusTooManyRequests, fmt.Sprintf("rate limit reached on tokens per minute: limit %d, used %.0f, requested %.0f; try again in %v", s.Tokens, used, asked, reply.RetryAfter))
-	return s.fired(reply, 0)
+	b.used += asked
+	return b.used, true
 }

@@ -29,13 +29,14 @@ func OneOf(field, what, name string, choices []string) error {
 	if slices.Contains(choices, name) {
 		return nil
 	}
+	name = fmt.Sprintf("%.100s", name) // it may be a whole file
 	hint, best := "", len(name)/2+2
-	for _, choice := range choices {
+	listed := slices.Sorted(slices.Values(choices))
+	for _, choice := range listed {
 		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(choice)); d < best {
 			hint, best = fmt.Sprintf(" did you mean %q?", choice), d
 		}
 	}
-	listed := slices.Sorted(slices.Values(choices))
 	if len(listed) > 30 {
 		listed = append(listed[:30], "...")
 	}

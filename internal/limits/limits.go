@@ -31,6 +31,7 @@ const (
 	AnswerBytes   = 16 << 20 // one reply from the agent
 	LoggedPayload = 16 << 10 // a longer result is left out of the log, and longer strings in arguments are shortened
 	SessionCalls  = 200_000  // calls in one session; more count as unattributed
+	Credentials   = 50_000   // the latest that passed through, which are kept out of the files
 	ResponseBytes = 64 << 20 // what the mock model remembers for previous_response_id
 )
 

@@ -8,7 +8,19 @@ import (
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/loose"
 )
+
+// content makes a fault of a function that spoils a reply's JSON, and reports whether it did.
+func content(spoil func(*strike, *exchange.Reply, gjson.Result) bool) func(*strike) exchange.Reply {
+	return func(s *strike) exchange.Reply {
+		reply := s.next()
+		if doc, ok := document(&reply); !ok || !spoil(s, &reply, doc) {
+			return reply
+		}
+		return s.fired(reply, 0)
+	}
+}
 
 // document gives the body of a successful reply, if that is an object or a list
 // in JSON. Faults of content work on any such reply, a real service's included.
@@ -29,7 +41,7 @@ func document(reply *exchange.Reply) (gjson.Result, bool) {
 		reply.Body, reply.Stream = body, nil
 	}
 	doc := gjson.ParseBytes(reply.Body)
-	return doc, doc.Type == gjson.JSON && gjson.Valid(doc.Raw)
+	return doc, doc.Type == gjson.JSON && loose.Valid(doc.Raw)
 }
 
 // rewrite appends a copy of v in which edit has replaced values, outermost
