@@ -51,7 +51,7 @@ func (a *agent) start() (err error) {
 		return err
 	}
 	for i, rule := range a.stage.scenario.Faults {
-		if rule.Kind == "crash" {
+		if rule.Kills() {
 			return setting.Errorf(fmt.Sprint("faults.", i), "badday crashes only an agent that it started and that serves every session; add agent.command, or remove this rule")
 		}
 	}
@@ -143,22 +143,5 @@ func (a *agent) send(ctx context.Context, m protocol.Message) (d delivery) {
 		case <-ctx.Done():
 			return delivery{err: ctx.Err(), at: time.Now()}
 		}
-	}
-}
-
-// sendTwice gives a send that repeats the message after a pause, as an impatient
-// user does. The first answer counts, and refusing one of the two is fine.
-func (a *agent) sendTwice(pause time.Duration) func(context.Context, protocol.Message) delivery {
-	return func(ctx context.Context, m protocol.Message) delivery {
-		again := make(chan delivery, 1)
-		go func() {
-			sleep(ctx, pause)
-			again <- a.send(ctx, m)
-		}()
-		first, second := a.send(ctx, m), <-again
-		if second.err == nil && (first.err != nil || second.at.Before(first.at)) {
-			return second
-		}
-		return first
 	}
 }

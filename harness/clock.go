@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"context"
 	"sync"
 	"time"
 )
@@ -46,16 +45,4 @@ func (c *clock) tick() {
 func (c *clock) overdue() time.Duration {
 	const jitter = 20 * time.Millisecond
 	return max(time.Since(c.lastBeat)-beat-jitter, 0)
-}
-
-// sleep waits, and reports whether ctx outlasted the wait.
-func sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/badday/badday/internal/pause"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 )
@@ -46,7 +47,7 @@ func (s *Stage) Close() (*report.Report, error) {
 func (s *Stage) awaitQuiet() (stopped string) {
 	drain := s.scenario.Drain.D()
 	patience := max(6*drain, 30*time.Second)
-	for deadline := time.Now().Add(patience); s.load.Err() == nil; sleep(s.load, beat/10) {
+	for deadline := time.Now().Add(patience); s.load.Err() == nil; pause.For(s.load, beat/10) {
 		s.sessions.sweep(drain)
 		_, _, open, lastCall := s.sessions.state()
 		switch quiet, late := time.Since(lastCall) >= drain, time.Now().After(deadline); {

@@ -10,6 +10,7 @@ import (
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/pause"
 	"github.com/badday/badday/scenarios"
 )
 
@@ -72,7 +73,7 @@ func (d *driver) awaitArrival(n int) (due time.Time, ok bool) {
 		return due, false
 	}
 	due = d.start.Add(after)
-	return due, ok && (!due.After(time.Now()) || sleep(d.ctx, time.Until(due)))
+	return due, ok && (!due.After(time.Now()) || pause.For(d.ctx, time.Until(due)))
 }
 
 func (d *driver) awaitRoom(int) (due time.Time, ok bool) {

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/badday/badday/internal/pause"
 	"github.com/badday/badday/internal/process"
 	"github.com/badday/badday/internal/protocol"
 	"github.com/badday/badday/results"
@@ -175,7 +176,7 @@ func (a *agent) awaitReady(ctx context.Context, agentURL string, patience time.D
 	}
 	ready := a.fill(a.stage.scenario.Agent.Ready)
 	var last error
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, beat/2) {
+	for wait := 5 * time.Millisecond; ; wait = min(2*wait, beat/2) {
 		err := probe(ctx, base, ready)
 		if err == nil {
 			return nil
@@ -183,7 +184,7 @@ func (a *agent) awaitReady(ctx context.Context, agentURL string, patience time.D
 		if last == nil || ctx.Err() == nil {
 			last = err
 		}
-		if !sleep(ctx, pause) {
+		if !pause.For(ctx, wait) {
 			return last
 		}
 	}
@@ -195,7 +196,7 @@ func awaitClosed(agentURL string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	base, err := url.Parse(agentURL)
-	for err == nil && isLocal(agentURL) && sleep(ctx, beat/20) {
+	for err == nil && isLocal(agentURL) && pause.For(ctx, beat/20) {
 		err = probe(ctx, base, "")
 	}
 }

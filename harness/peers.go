@@ -17,6 +17,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/pause"
 	"github.com/badday/badday/results"
 )
 
@@ -74,7 +75,7 @@ func (s *Stage) meetPeers() error {
 		}
 		state, err := askPeer(ctx, peer)
 		for err != nil || !state.Ready && i != s.options.Shard && state.Shard == i {
-			if !sleep(ctx, beat) {
+			if !pause.For(ctx, beat) {
 				return fmt.Errorf("shard %d did not come up at %s (%w); start every shard with the same --peers", i, peer, cmp.Or(err, ctx.Err()))
 			}
 			state, err = askPeer(ctx, peer)
@@ -97,7 +98,7 @@ func (s *Stage) meetPeers() error {
 func (s *Stage) leavePeers() {
 	s.peers.done.Store(true)
 	for _, peer := range s.options.Peers {
-		for state, err := askPeer(s.load, peer); err == nil && !state.Done && sleep(s.load, beat); {
+		for state, err := askPeer(s.load, peer); err == nil && !state.Done && pause.For(s.load, beat); {
 			state, err = askPeer(s.load, peer)
 		}
 	}

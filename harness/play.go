@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/badday/badday/exchange"
@@ -56,9 +55,9 @@ func (s *Stage) play(ctx context.Context, script Script) (turn results.Turn) {
 			s.sessions.setTurn(session, i)
 		}
 		message.Turn, message.Text = i, setting.Fill(text, session.marker, session.id, session.n)
-		turn = results.Turn{Index: i, Start: s.clock.stamp(due), Prompt: message.Text, Goal: prompt.Goal, Faults: session.faults.Turn(i+1, due)}
+		turn = results.Turn{Index: i, Start: s.clock.stamp(due), Prompt: message.Text, Goal: prompt.Goal, Faults: session.faults.User(i+1, due)}
 		s.log.add(results.Event{Session: session.id, Turn: new(turn)})
-		s.take(ctx, &turn, message, due)
+		turn = s.take(ctx, turn, message, due)
 		s.log.add(results.Event{Session: session.id, Turn: new(turn)})
 		if turn.Ending != results.Answered && turn.Ending != results.HungUp {
 			break
@@ -68,50 +67,38 @@ func (s *Stage) play(ctx context.Context, script Script) (turn results.Turn) {
 	return turn
 }
 
-// take sends one message as its user would, and completes the turn.
-func (s *Stage) take(run context.Context, turn *results.Turn, message protocol.Message, due time.Time) {
+// take plays a turn as its user would, faults and all, and gives it completed.
+func (s *Stage) take(run context.Context, begun results.Turn, message protocol.Message, due time.Time) results.Turn {
 	late, stalls := time.Since(due), s.clock.stalls()
 	timeout := cmp.Or(s.scenario.Agent.Timeout.D(), defaultTimeout)
-	patience, send := timeout, s.agent.send
-	for _, fault := range turn.Faults {
-		switch fault.Kind {
-		case "hangup":
-			patience = min(patience, fault.For)
-		case "resend":
-			send = s.agent.sendTwice(fault.For)
-		}
-	}
-	ctx, cancel := context.WithTimeout(run, patience)
+	ctx, cancel := context.WithTimeout(run, timeout)
 	defer cancel()
-	sent := send(ctx, message)
-	turn.Took, turn.Lag = sent.at.Sub(due), late+s.clock.stalls()-stalls
-	turn.Lag = max(min(turn.Lag, turn.Took), 0)
-	turn.Answer, turn.Escalated, turn.FirstOutput, turn.Repeats = sent.Text, sent.Escalated, sent.FirstOutput, sent.Repeats
-	if named := s.names.Load().find(nil, sent.Text); len(named) > 1 || len(named) == 1 && named[0] != message.N {
+	turn := inject.User(begun.Faults).Take(ctx, func(ctx context.Context) results.Turn {
+		sent, turn := s.agent.send(ctx, message), begun
+		turn.Took, turn.Faults = sent.at.Sub(due), inject.Interrupted(sent.crashes)
+		turn.Answer, turn.Escalated, turn.FirstOutput, turn.Repeats = sent.Text, sent.Escalated, sent.FirstOutput, sent.Repeats
+		switch err := sent.err; {
+		case err == nil:
+			turn.Ending = results.Answered
+		case run.Err() != nil && !errors.Is(err, errAgentDied), s.exhausted(err), errors.Is(err, protocol.ErrUnsent) && !errors.Is(err, errAgentDied):
+			turn.Ending = results.Unseen
+		case !sent.at.Before(deadline(ctx)):
+			turn.Ending, turn.Error = results.TimedOut, fmt.Sprintf("no answer within %v (agent.timeout)", timeout)
+		case errors.Is(err, protocol.ErrTorn):
+			turn.Ending, turn.Error = results.Torn, err.Error()
+		default:
+			turn.Ending, turn.Error = results.Failed, err.Error()
+		}
+		return turn
+	})
+	turn.Lag = max(min(late+s.clock.stalls()-stalls, turn.Took), 0)
+	if turn.Ending == results.TimedOut && turn.Lag-late > timeout/10 {
+		s.trouble("badday itself stood still while sessions timed out; run it on a less busy machine, or lower the load")
+	}
+	if named := s.names.Load().find(nil, turn.Answer); len(named) > 1 || len(named) == 1 && named[0] != message.N {
 		turn.Foreign = s.ids(s.sessions.foreign(message.N, named))
 	}
-	turn.Faults = slices.Concat(turn.Faults, slices.Repeat([]results.Fault{{Kind: "crash"}}, sent.crashes))
-	expired := !sent.at.Before(deadline(ctx))
-	switch err := sent.err; {
-	case err == nil:
-		turn.Ending = results.Answered
-	case run.Err() != nil && !errors.Is(err, errAgentDied), s.exhausted(err), errors.Is(err, protocol.ErrUnsent) && !errors.Is(err, errAgentDied):
-		turn.Ending = results.Unseen
-	case expired && patience < timeout:
-		turn.Ending = results.HungUp
-	case expired:
-		turn.Ending, turn.Error = results.TimedOut, fmt.Sprintf("no answer within %v (agent.timeout)", timeout)
-		if turn.Lag-late > timeout/10 {
-			s.trouble("badday itself stood still while sessions timed out; run it on a less busy machine, or lower the load")
-		}
-	case errors.Is(err, protocol.ErrTorn):
-		turn.Ending, turn.Error = results.Torn, err.Error()
-	default:
-		turn.Ending, turn.Error = results.Failed, err.Error()
-	}
-	if turn.Ending != results.HungUp { // the user never got as far as leaving
-		turn.Faults = slices.DeleteFunc(slices.Clone(turn.Faults), func(f results.Fault) bool { return f.Kind == "hangup" })
-	}
+	return turn
 }
 
 func deadline(ctx context.Context) time.Time {

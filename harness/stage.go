@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/badday/badday/inject"
+	"github.com/badday/badday/internal/pause"
 	"github.com/badday/badday/mocktools"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
@@ -190,7 +191,7 @@ func (s *Stage) trouble(what string) {
 
 // keepTime seals quiet sessions and samples the run, until the tools stop.
 func (s *Stage) keepTime() {
-	for n := 1; sleep(s.life, beat); n++ {
+	for n := 1; pause.For(s.life, beat); n++ {
 		s.sessions.sweep(s.scenario.Drain.D())
 		if n%int(time.Second/beat) == 0 {
 			s.sample()
