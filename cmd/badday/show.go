@@ -1,16 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/badday/badday/assert"
 	"github.com/badday/badday/harness"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
@@ -32,41 +29,31 @@ func showCommand() *cobra.Command {
 				wanted, paths = paths[last], paths[:last]
 			}
 		}
-		var piped bytes.Buffer // finding the worst session takes a pass of its own
-		if wanted == "" {
-			cmd.SetIn(io.TeeReader(cmd.InOrStdin(), &piped))
-		}
 		source, sc, err := evidence(cmd, paths, *scenario)
 		if err != nil {
 			return err
 		}
-		if wanted == "" {
-			r, err := harness.Judge(source, sc, nil)
-			if err != nil {
-				return err
-			}
-			if wanted = r.Worst(); piped.Len() > 0 {
-				cmd.SetIn(&piped)
-				if source, _, err = evidence(cmd, paths, *scenario); err != nil {
-					return err
-				}
-			}
-		}
+		// All sessions are judged, since one's offence can depend on the others.
 		var named, numbered *results.Session
-		_, err = source(func(s *results.Session) {
-			if s.ID == wanted || s.Marker == wanted && wanted != "" {
+		ordinal, _ := strconv.Atoi(wanted)
+		r, err := harness.Judge(source, sc, func(s *results.Session) {
+			if s.ID == wanted || s.Marker == wanted {
 				named = s
-			} else if strconv.Itoa(s.N) == wanted {
+			} else if s.N == ordinal {
 				numbered = s
 			}
 		})
-		session := cmp.Or(named, numbered)
 		if err != nil {
 			return err
+		}
+		session := cmp.Or(named, numbered)
+		if wanted == "" {
+			if session = r.Worst(); session == nil {
+				return fmt.Errorf("%s holds no session; `badday check` says why", paths[0])
+			}
 		} else if session == nil {
 			return fmt.Errorf("%s holds no session %s; give an ordinal, an id or a marker, or none to see the worst", paths[0], wanted)
 		}
-		assert.NewJudge(sc.Checks, sc.Finish()).Add(session)
 		report.Timeline(cmd.OutOrStdout(), session)
 		return nil
 	}

@@ -1,10 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -36,10 +36,7 @@ const (
 // Width gives that of the chart's view.
 func (c *chart) Width() float64 { return c.X.Far + 16 }
 
-const (
-	colours    = 8    // classes s0 to s7 in page.css
-	mostPoints = 2000 // of a line; a longer series is thinned evenly
-)
+const colours = 8 // classes s0 to s7 in page.css
 
 // An axis maps values from lo to hi onto places from Near to Far.
 type axis struct {
@@ -70,14 +67,11 @@ func (a axis) mark(step float64, spell func(float64) string) axis {
 // across makes an x axis.
 func across(lo, hi float64) axis { return axis{lo: lo, hi: hi, Near: left, Far: right} }
 
-// upward makes a y axis that reaches from zero to both values, in steps of at least finest.
-func upward(lo, hi, finest float64, spell func(float64) string) axis {
-	lo, hi = min(lo, 0), max(hi, 0)
-	if lo == hi {
-		hi = 1
-	}
-	step := max(round((hi-lo)/4), finest)
-	return axis{lo: math.Floor(lo/step) * step, hi: math.Ceil(hi/step) * step, Near: bottom, Far: top}.mark(step, spell)
+// upward makes a y axis that reaches from zero to hi, in steps of at least finest.
+func upward(hi, finest float64, spell func(float64) string) axis {
+	hi = cmp.Or(max(hi, 0), 1)
+	step := max(round(hi/4), finest)
+	return axis{hi: math.Ceil(hi/step) * step, Near: bottom, Far: top}.mark(step, spell)
 }
 
 // round gives the least of 1, 2 and 5 times a power of ten that is at least v.
@@ -107,14 +101,13 @@ func roundTime(seconds float64) float64 {
 
 // figure spells a number in a few characters.
 func figure(v float64) string {
-	suffix := ""
-	switch size := math.Abs(v); {
-	case size >= 1e6:
-		v, suffix = v/1e6, "M"
-	case size >= 1e4:
-		v, suffix = v/1e3, "k"
+	switch {
+	case v >= 1e6:
+		return fmt.Sprintf("%.4gM", v/1e6)
+	case v >= 1e4:
+		return fmt.Sprintf("%.4gk", v/1e3)
 	}
-	return strconv.FormatFloat(v, 'g', 4, 64) + suffix
+	return fmt.Sprintf("%.4g", v)
 }
 
 func seconds(v float64) string {
@@ -133,22 +126,26 @@ func (c *chart) bar(class string, x0, x1, y0, y1 float64, tip string) {
 	c.Shapes = append(c.Shapes, shape{"bar " + class, fmt.Sprintf("M%.1f %.1fV%.1fH%.1fV%.1fZ", from+gap, base, min(c.Y.place(y1), base-2), to-gap, base), tip})
 }
 
-// lines draws a plot's series and its limit. The x axis must be set.
-func (c *chart) lines(p *Plot, spell func(float64) string) {
-	lo, hi := extent(append([]Series{{Y: []float64{p.Limit}}}, p.Series...)...)
-	c.Y = upward(lo, hi, 0, spell)
-	for i, s := range p.Series[:min(len(p.Series), colours)] {
+// lines draws series, and a limit unless it is 0. The x axis must be set.
+func (c *chart) lines(x []float64, series []Series, limit float64, spell func(float64) string) *chart {
+	all := []float64{limit}
+	for _, s := range series {
+		all = append(all, s.Y...)
+	}
+	_, hi := extent(all)
+	c.Y = upward(hi, 0, spell)
+	for i, s := range series {
 		var points []string
-		for j := 0; j < min(len(s.Y), len(p.X)); j += 1 + len(p.X)/mostPoints {
-			if finite(p.X[j]) && finite(s.Y[j]) {
-				points = append(points, fmt.Sprintf("%.0f %.0f", c.X.place(p.X[j]), c.Y.place(s.Y[j])))
+		for j := range min(len(s.Y), len(x)) {
+			if finite(x[j]) && finite(s.Y[j]) {
+				points = append(points, fmt.Sprintf("%.0f %.0f", c.X.place(x[j]), c.Y.place(max(s.Y[j], 0))))
 			}
 		}
 		if points = slices.Compact(points); len(points) == 0 {
 			continue
 		}
-		class, path := fmt.Sprint(" s", i), "M"+strings.Join(points, "L")
-		if len(p.Series) == 1 && lo >= 0 {
+		class, path := fmt.Sprint(" s", i%colours), "M"+strings.Join(points, "L")
+		if len(series) == 1 {
 			start, _, _ := strings.Cut(points[0], " ")
 			c.Shapes = append(c.Shapes, shape{Class: "area" + class, Path: fmt.Sprintf("%sV%gH%sZ", path, bottom, start)})
 		}
@@ -160,19 +157,16 @@ func (c *chart) lines(p *Plot, spell func(float64) string) {
 			c.Legend = append(c.Legend, shape{Class: class, Text: clip(s.Name, nameBytes)})
 		}
 	}
-	if p.Limit != 0 && finite(p.Limit) {
-		y := c.Y.place(p.Limit)
-		c.Budget = &budget{shape{"start", fmt.Sprintf("M%g %gH%g", left, y, c.X.Far), "limit " + spell(p.Limit)}, left + 4, y - 5}
+	if limit != 0 && finite(limit) {
+		y := c.Y.place(limit)
+		c.Budget = &budget{shape{"start", fmt.Sprintf("M%g %gH%g", left, y, c.X.Far), "limit " + spell(limit)}, left + 4, y - 5}
 	}
+	return c
 }
 
 // extent gives the least and the greatest finite value, or zeros.
-func extent(series ...Series) (lo, hi float64) {
-	var values []float64
-	for _, s := range series {
-		values = append(values, s.Y...)
-	}
-	if values = slices.DeleteFunc(values, func(v float64) bool { return !finite(v) }); len(values) == 0 {
+func extent(values []float64) (lo, hi float64) {
+	if values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) }); len(values) == 0 {
 		return 0, 0
 	}
 	return slices.Min(values), slices.Max(values)
@@ -180,15 +174,11 @@ func extent(series ...Series) (lo, hi float64) {
 
 // chart draws a section's plot.
 func (p *Plot) chart() *chart {
-	lo, hi := extent(Series{Y: p.X})
+	lo, hi := extent(p.X)
 	if lo == hi {
 		lo, hi = lo-1, hi+1
 	}
-	x := axis{lo: lo, hi: hi, Near: left, Far: wideRight}
-	c := &chart{Title: line(p.YLabel), X: x.mark(round(max((hi-lo)/12, 1)), figure)}
-	if p.XLabel != "" {
-		c.Note = "by " + line(p.XLabel)
-	}
-	c.lines(p, seconds)
-	return c
+	x := axis{lo: lo, hi: hi, Near: left, Far: wideRight}.mark(round(max((hi-lo)/12, 1)), figure)
+	c := &chart{Title: line(p.YLabel), Note: "by " + line(p.XLabel), X: x}
+	return c.lines(p.X, p.Series, p.Limit, seconds)
 }

@@ -9,131 +9,93 @@ import (
 )
 
 // A Digest is what a report keeps of the sessions: the worst few, and how the
-// run went over time. Its size is bounded, and the order in which sessions come
-// makes no difference. It is not safe for concurrent use.
+// run went over time. The order in which sessions come makes no difference. It
+// is not safe for concurrent use.
 type Digest struct {
-	worst   []ranked            // worst first
-	byCheck map[string][]ranked // likewise, for each check that was offended
-	times   spread              // of sessions
-	course  course
-}
-
-type ranked struct {
-	*story
-	rank rank
+	worst  map[string][]ranked // for each check that was offended, and overall; the worst first
+	times  results.Durations   // of sessions
+	course course
 }
 
 const (
-	keptWorst    = 12
+	overall      = "" // in place of a check's name
+	keptOverall  = 12
 	keptPerCheck = 2
 )
 
 // NewDigest makes an empty digest.
-func NewDigest() *Digest {
-	return &Digest{byCheck: map[string][]ranked{}, times: spread{}, course: newCourse()}
-}
+func NewDigest() *Digest { return &Digest{worst: map[string][]ranked{}, course: newCourse()} }
 
-// A rank orders sessions from worst to best.
-type rank struct {
+// A ranked session has a place in the order from worst to best.
+type ranked struct {
+	session    *results.Session
 	own, marks int // offences that fail a check by themselves, and offending calls
 	offences   int
 	time       time.Duration
-	n          int
-	id         string
 }
 
-func (a rank) compare(b rank) int {
-	return cmp.Or(b.own-a.own, b.marks-a.marks, b.offences-a.offences, cmp.Compare(b.time, a.time), a.n-b.n, cmp.Compare(a.id, b.id))
-}
-
-// rankOf ranks a session by its offences against one check, or against all for "".
-func rankOf(s *results.Session, check string) rank {
-	r := rank{time: s.Score.Time, n: s.N, id: s.ID}
+func rank(s *results.Session, check string) ranked {
+	r := ranked{session: s, time: s.Score.Time}
 	for _, o := range s.Score.Offences {
-		if check == "" || o.Check == check {
+		if check == overall || o.Check == check {
 			r.offences++
 			r.marks += len(o.Calls)
-			if !o.Shared {
+			// Within one check, how far it went says more than in how many ways.
+			if !o.Shared && (check == overall || r.own == 0) {
 				r.own++
 			}
 		}
 	}
-	if check != "" {
-		// Within a check, how far it went says more than in how many ways.
-		r.own = min(r.own, 1)
-	}
 	return r
 }
 
-// Add takes in a judged session. It keeps no reference to its turns or calls.
+func (a ranked) compare(b ranked) int {
+	if order := cmp.Or(b.own-a.own, b.marks-a.marks, b.offences-a.offences, cmp.Compare(b.time, a.time)); order != 0 {
+		return order
+	}
+	return cmp.Or(a.session.N-b.session.N, cmp.Compare(a.session.ID, b.session.ID))
+}
+
+// Add takes in a judged session, which must not change afterwards.
 func (d *Digest) Add(s *results.Session) {
-	d.times.add(s.Score.Time, 3)
+	d.times.Add(s.Score.Time)
 	d.course.add(s)
-
-	var told *story
-	offer := func(kept []ranked, check string, room int) []ranked {
-		r := rankOf(s, check)
-		at, _ := slices.BinarySearchFunc(kept, r, func(t ranked, r rank) int { return t.rank.compare(r) })
-		if at >= room {
-			return kept
-		}
-		if told == nil {
-			told = tell(s, true)
-		}
-		return slices.Insert(kept[:min(len(kept), room-1)], at, ranked{told, r})
-	}
-	d.worst = offer(d.worst, "", keptWorst)
-	var offered []string
+	d.offer(s, overall, keptOverall)
 	for _, o := range s.Score.Offences {
-		if !slices.Contains(offered, o.Check) {
-			offered = append(offered, o.Check)
-			d.byCheck[o.Check] = offer(d.byCheck[o.Check], o.Check, keptPerCheck)
-		}
+		d.offer(s, o.Check, keptPerCheck)
 	}
 }
 
-// witness finds the kept session that best shows how a check was broken, or nil.
-func (d *Digest) witness(c results.Check) *story {
-	if d == nil || c.Verdict == results.Pass {
+func (d *Digest) offer(s *results.Session, check string, room int) {
+	kept, r := d.worst[check], rank(s, check)
+	if len(kept) == room && r.compare(kept[room-1]) >= 0 { // as nearly all do
+		return
+	}
+	if at, found := slices.BinarySearchFunc(kept, r, ranked.compare); !found {
+		d.worst[check] = slices.Insert(kept[:min(len(kept), room-1)], at, r)
+	}
+}
+
+// sessions gives those kept for a check, the worst first.
+func (d *Digest) sessions(check string) (sessions []*results.Session) {
+	if d != nil {
+		for _, r := range d.worst[check] {
+			sessions = append(sessions, r.session)
+		}
+	}
+	return sessions
+}
+
+// witness finds the session that best shows how a check was broken, or nil.
+// The judge's own choice comes first, if it was kept.
+func (d *Digest) witness(c results.Check) *results.Session {
+	if c.Verdict == results.Pass {
 		return nil
 	}
-	for _, t := range slices.Concat(d.byCheck[c.Name], d.worst) {
-		if c.Worst != "" && t.Session.ID == c.Worst {
-			return t.story
+	for _, s := range append(d.sessions(c.Name), d.sessions(overall)...) {
+		if s.ID == c.Worst {
+			return s
 		}
 	}
-	if kept := d.byCheck[c.Name]; len(kept) > 0 {
-		return kept[0].story
-	}
-	return nil
-}
-
-// stories lists the kept sessions: a witness for each check that did not pass,
-// and then the worst of the others.
-func (r *Report) stories() []*story {
-	if r.Digest == nil {
-		return nil
-	}
-	var stories []*story
-	add := func(t *story) {
-		if t != nil && !slices.Contains(stories, t) {
-			stories = append(stories, t)
-		}
-	}
-	for _, c := range r.problems() {
-		add(r.Digest.witness(c))
-	}
-	for _, t := range r.Digest.worst {
-		add(t.story)
-	}
-	return stories
-}
-
-// Worst gives the id of the session that the report shows first: the one that
-// best explains the verdict, or else the slowest. It is "" if there is none.
-func (r *Report) Worst() string {
-	if stories := r.stories(); len(stories) > 0 {
-		return stories[0].Session.ID
-	}
-	return ""
+	return append(d.sessions(c.Name), nil)[0]
 }

@@ -30,14 +30,13 @@ func TestDigestIsBoundedAndIgnoresOrder(t *testing.T) {
 			sessions[n] = s
 		}
 		a, b := failed(sessions...), failed(rapid.Permutation(sessions).Draw(t, "order")...)
-		require.Equal(t, a.stories(), b.stories())
+		require.Equal(t, a.Digest.worst, b.Digest.worst)
 		require.Equal(t, a.Digest.course, b.Digest.course)
-		require.LessOrEqual(t, len(a.Digest.worst), keptWorst)
-		require.LessOrEqual(t, len(a.Digest.course.slots), mostSlots)
+		require.LessOrEqual(t, len(a.Digest.worst[overall]), keptOverall)
 
 		var busy, calls, faults int
-		for _, s := range a.Digest.course.slots {
-			busy, calls, faults = busy+int(s.busy), calls+total(s.calls), faults+total(s.faults)
+		for _, s := range a.Digest.course.ring {
+			busy, calls, faults = busy+int(s.busy), calls+s.calls.Len(), faults+s.faults["delay"]
 		}
 		n := len(sessions)
 		require.Equal(t, []int{8000 * n, 3 * n, n}, []int{busy, calls, faults})
@@ -51,11 +50,11 @@ func TestEachFailingCheckKeepsAWitness(t *testing.T) {
 	for n := range 100 {
 		r.Digest.Add(incident(n))
 	}
-	require.Equal(t, rare.ID, r.Digest.witness(r.Summary.Check("escalation")).Session.ID)
-	require.Equal(t, "id-0", r.Worst())
+	require.Equal(t, rare.ID, r.Digest.witness(r.Summary.Check("escalation")).ID)
+	require.Equal(t, "id-0", r.Worst().ID)
 
 	r.Summary.Checks[2].Worst = "id-5"
-	require.Equal(t, "id-5", r.Worst(), "the judge's own choice comes first")
+	require.Equal(t, "id-5", r.Worst().ID, "the judge's own choice comes first")
 }
 
 func TestLongSessionKeepsItsEvidence(t *testing.T) {
@@ -64,19 +63,16 @@ func TestLongSessionKeepsItsEvidence(t *testing.T) {
 	late := read
 	late.Start = morning.Add(7500 * ms)
 	s.Calls = slices.Concat(slices.Repeat([]results.Call{read}, 5000), s.Calls[2:], slices.Repeat([]results.Call{late}, 5000))
-	told := failed(s).Digest.worst[0]
-	require.Len(t, told.Steps, headSteps+2+tailSteps)
-
-	from, to := told.Session.Span()
-	require.Equal(t, []time.Time{morning, morning.Add(8000 * ms)}, []time.Time{from, to}, "a rerun starts from it")
+	told := tell(s)
+	require.Len(t, told.abridged(), headSteps+2+tailSteps)
 
 	steps := 0
-	for _, st := range told.Steps {
+	for _, st := range told.abridged() {
 		steps += 1 + st.Skipped
 	}
 	require.Equal(t, len(s.Calls)+2, steps)
 	var out strings.Builder
-	screen{Writer: &out}.steps(told.excerpt("duplicates"), saidBytes)
+	screen{Writer: &out}.steps(told.excerpt("duplicates", saidBytes))
 	require.Regexp(t, "created T-41.*\n.*created T-58 +DUPLICATE", out.String())
 }
 
@@ -92,11 +88,31 @@ func TestWeeksAreReadByTheCalendar(t *testing.T) {
 	require.Regexp(t, `^Mar \d+$`, charts[0].X.Ticks[0].Label)
 }
 
+func TestASpreadRoundsUpToTwoDigits(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var spread Spread
+		var exact results.Durations
+		for _, took := range rapid.SliceOfN(rapid.Int64Range(1, 1e17), 1, 20).Draw(t, "times") {
+			spread.Add(time.Duration(took))
+			exact.Add(time.Duration(took))
+		}
+		p := rapid.IntRange(1, 100).Draw(t, "percentile")
+		want, unit := exact.Percentile(float64(p)), ms
+		for want > 100*unit {
+			unit *= 10
+		}
+		require.Equal(t, (want+unit-1)/unit*unit, spread.Percentile(p))
+	})
+}
+
+// BenchmarkDigestAdd times a session that is not kept.
 func BenchmarkDigestAdd(b *testing.B) {
-	d, s := NewDigest(), incident(1)
+	d, s := NewDigest(), incident(100)
+	for n := range keptOverall {
+		d.Add(incident(n))
+	}
 	b.ReportAllocs()
 	for b.Loop() {
-		s.N++
-		d.Add(shifted(s, ms))
+		d.Add(s)
 	}
 }

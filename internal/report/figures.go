@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -21,10 +22,10 @@ func (r *Report) budgetCharts() []*chart {
 		}
 		charts = append(charts, histogram("Calls per session", calls, r.Summary.Check("calls"), true))
 	}
-	if r.Digest != nil && len(r.Digest.times) > 0 {
+	if r.Digest != nil && r.Digest.times.Len() > 0 {
 		times := map[float64]int{}
-		for ms, sessions := range r.Digest.times {
-			times[float64(ms)/1000] = sessions
+		for t, sessions := range r.Digest.times.All {
+			times[t.Seconds()] = sessions
 		}
 		charts = append(charts, histogram("Session time", times, r.Summary.Check("time"), false))
 	}
@@ -42,12 +43,13 @@ func histogram(title string, sessions map[float64]int, check results.Check, whol
 	}
 
 	// Bars are counted from the budget, so that none lies on both sides of it.
-	bars, beyond := map[float64]int{}, 0
+	bars, all, beyond := map[float64]int{}, 0, 0
 	for v, n := range sessions {
 		bars[math.Ceil((v-check.Limit)/width-1e-9)] += n
+		all += n
 	}
 	highest := slices.Max(slices.Collect(maps.Values(bars)))
-	c := &chart{Title: title, Note: prose.Count(total(bars), "session"), Y: upward(0, float64(highest), 1, figure),
+	c := &chart{Title: title, Note: prose.Count(all, "session"), Y: upward(float64(highest), 1, figure),
 		X: across(-shift, most+width).mark(step, spell)}
 	for _, i := range slices.Sorted(maps.Keys(bars)) {
 		from, to, class := check.Limit+(i-1)*width, check.Limit+i*width, "s0"
@@ -75,33 +77,33 @@ func (r *Report) courseCharts() []*chart {
 	}
 	run := r.Digest.course.smoothed()
 	x, origin := run.axis(r.Summary.Origin == results.Imported)
-	// at places a moment; a slot at either end is only partly within the run.
-	at := func(ms int64) float64 { return float64(min(max(ms, run.from), run.to)-origin) / 1000 }
-
-	var middles []float64
+	// edge places the start of a slot; one at either end is only partly within the run.
+	edge := func(i int64) float64 { return float64(min(max(i*run.width, run.from), run.to)-origin) / 1000 }
 	var slots []*slot
-	busy := Series{}
+	var middles, busy []float64
+	edges := []float64{edge(run.from / run.width)}
 	for i := run.from / run.width; i <= run.to/run.width; i++ {
-		middles = append(middles, (at(i*run.width)+at((i+1)*run.width))/2)
-		slots = append(slots, run.slot(i))
-		busy.Y = append(busy.Y, float64(run.slot(i).busy)/float64(run.overlap(i, run.from, run.to)))
+		slots, edges, middles = append(slots, run.slot(i)), append(edges, edge(i+1)), append(middles, (edge(i)+edge(i+1))/2)
+		busy = append(busy, float64(run.slot(i).busy)/float64(run.overlap(i, run.from, run.to)))
 	}
-	percentiles := func(of func(*slot) spread) []Series {
+	percentiles := func(of func(*slot) Spread) []Series {
 		series := []Series{{Name: "median"}, {Name: "p95"}}
 		for _, s := range slots {
-			series[0].Y, series[1].Y = append(series[0].Y, of(s).percentile(50)), append(series[1].Y, of(s).percentile(95))
+			for i, p := range []int{50, 95} {
+				series[i].Y = append(series[i].Y, cmp.Or(of(s).Percentile(p).Seconds(), math.NaN()))
+			}
 		}
 		return series
 	}
 
 	each := "in each " + roughly(time.Duration(run.width)*time.Millisecond)
-	latency, times, flight := &chart{Title: "Tool latency", Note: "as the agent saw it", X: x},
-		&chart{Title: "Session time", Note: "by when they ended", X: x}, &chart{Title: "Sessions in flight", Note: "mean " + each, X: x}
-	latency.lines(&Plot{X: middles, Series: percentiles(func(s *slot) spread { return s.calls })}, seconds)
-	times.lines(&Plot{X: middles, Series: percentiles(func(s *slot) spread { return s.sessions }), Limit: r.Summary.Check("time").Limit}, seconds)
-	flight.lines(&Plot{X: middles, Series: []Series{busy}}, figure)
-	faults := faultChart(&chart{Title: "Faults injected", Note: each, X: x}, slots, func(i int) float64 { return at((run.from/run.width + int64(i)) * run.width) })
-	return slices.DeleteFunc([]*chart{latency, faults, flight, times}, func(c *chart) bool { return c.Shapes == nil })
+	titled := func(title, note string) *chart { return &chart{Title: title, Note: note, X: x} }
+	return slices.DeleteFunc([]*chart{
+		titled("Tool latency", "as the agent saw it").lines(middles, percentiles(func(s *slot) Spread { return s.calls }), 0, seconds),
+		titled("Faults injected", each).faults(slots, edges),
+		titled("Sessions in flight", "mean "+each).lines(middles, []Series{{Y: busy}}, 0, figure),
+		titled("Session time", "by when they ended").lines(middles, percentiles(func(s *slot) Spread { return s.sessions }), r.Summary.Check("time").Limit, seconds),
+	}, func(c *chart) bool { return c.Shapes == nil })
 }
 
 // axis gives the time axis, in seconds from an origin in Unix milliseconds. A
@@ -124,21 +126,23 @@ func (c *course) axis(byClock bool) (x axis, origin int64) {
 	return across(float64(c.from)/1000, float64(c.to)/1000).mark(step, func(v float64) string { return time.Unix(int64(v), 0).UTC().Format(layout) }), 0
 }
 
-// faultChart stacks each slot's faults by kind. Slot i begins at edge(i).
-func faultChart(c *chart, slots []*slot, edge func(i int) float64) *chart {
-	totals, highest := map[string]int{}, 0
-	for _, s := range slots {
-		sum(totals, s.faults)
-		highest = max(highest, total(s.faults))
+// faults stacks each slot's faults by kind. Slot i begins at edges[i].
+func (c *chart) faults(slots []*slot, edges []float64) *chart {
+	totals, stacked := map[string]int{}, make([]int, len(slots))
+	for i, s := range slots {
+		for kind, n := range s.faults {
+			totals[kind] += n
+			stacked[i] += n
+		}
 	}
-	c.Y = upward(0, float64(highest), 1, figure)
-	stacked := make([]int, len(slots))
+	c.Y = upward(float64(slices.Max(stacked)), 1, figure)
+	clear(stacked)
 	for k, kind := range slices.Sorted(maps.Keys(totals)) {
 		class, name := fmt.Sprint("s", k%colours), clip(kind, nameBytes)
 		c.Legend = append(c.Legend, shape{Class: class, Text: name + " " + figure(float64(totals[kind]))})
 		for i, s := range slots {
 			if n := s.faults[kind]; n > 0 {
-				c.bar(class, edge(i), edge(i+1), float64(stacked[i]), float64(stacked[i]+n), fmt.Sprint(name, " × ", n))
+				c.bar(class, edges[i], edges[i+1], float64(stacked[i]), float64(stacked[i]+n), fmt.Sprint(name, " × ", n))
 				stacked[i] += n
 			}
 		}

@@ -41,52 +41,34 @@ type junitProblem struct {
 
 // junit writes a test case for each check. An inconclusive one is an error,
 // since CI shows a skipped test as green.
-func (r *Report) junit(w io.Writer) error {
-	checks := r.Summary.Checks
-	overall := r.Summary.Verdict
-	if !slices.ContainsFunc(checks, func(c results.Check) bool { return c.Verdict == overall }) {
+func (v *view) junit(w io.Writer) error {
+	checks, verdict := v.Checks, v.Summary.Verdict
+	if len(checks) == 0 || checks[0].Verdict != verdict {
 		// No check carries the verdict, and the file must not be greener than it.
-		checks = append(slices.Clone(checks), results.Check{Name: "verdict", Verdict: overall, Detail: join(" ", word(overall), r.title())})
+		checks = append(slices.Clone(checks), checkOf(results.Check{Name: "verdict", Verdict: verdict, Detail: v.Word + " " + v.title()}))
 	}
-
-	var printed strings.Builder
-	r.Print(&printed)
-	suite := junitSuite{Output: printed.String(), junitCounts: junitCounts{
-		Name: cmp.Or(line(r.Summary.Name), "badday"), Tests: len(checks), Time: fmt.Sprintf("%.3f", r.Summary.Seconds)}}
+	suite := junitSuite{Output: printed(v.print), junitCounts: junitCounts{
+		Name: cmp.Or(v.Name, "badday"), Tests: len(checks), Time: fmt.Sprintf("%.3f", v.Summary.Seconds)}}
 	for _, c := range checks {
-		test := junitCase{Name: line(c.Name), Class: "badday." + suite.Name}
-		switch c.Verdict {
-		case results.Pass:
-		case results.Fail:
-			test.Failure = r.junitProblem(c)
-			suite.Failures++
-		default:
-			test.Error = r.junitProblem(c)
-			suite.Errors++
+		test := junitCase{Name: c.Name, Class: "badday." + suite.Name}
+		problem := &junitProblem{Message: c.Detail, Type: strings.ToLower(c.Word), Text: printed(func(s screen) {
+			s.say("Measured:", join("; ", c.Measured, c.Rule))
+			s.say("Cause:", c.Detail)
+			s.say(c.Remedy+":", c.Fix)
+			s.witness(c, saidBytes)
+		})}
+		if c.Verdict == results.Fail {
+			test.Failure, suite.Failures = problem, suite.Failures+1
+		} else if c.Verdict != results.Pass {
+			test.Error, suite.Errors = problem, suite.Errors+1
 		}
 		suite.Cases = append(suite.Cases, test)
 	}
-
 	text, err := xml.MarshalIndent(struct {
 		XMLName xml.Name `xml:"testsuites"`
 		junitCounts
 		Suite junitSuite `xml:"testsuite"`
 	}{junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
+	fmt.Fprintf(w, "%s%s\n", xml.Header, text)
 	return err
-}
-
-func (r *Report) junitProblem(c results.Check) *junitProblem {
-	var text strings.Builder
-	s := screen{Writer: &text}
-	s.say("Measured:", join("; ", c.Measured, c.Rule))
-	s.say("Cause:", c.Detail)
-	s.say(remedy(c)+":", c.Fix)
-	if t := r.Digest.witness(c); t != nil {
-		r.printWitness(s, t, c.Name, saidBytes)
-	}
-	return &junitProblem{Message: line(c.Detail), Type: strings.ToLower(word(c.Verdict)), Text: text.String()}
 }

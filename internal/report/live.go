@@ -64,14 +64,16 @@ func (l *Live) Close() {
 }
 
 func (l *Live) draw(s screen, p Progress) {
-	name := clip(p.Summary.Name, nameBytes)
-	lines := append([]string{join("  ", s.paint(name, name, bold), p.bar(s), p.times()), "  " + p.sessions()},
-		s.standings(p.Summary.Checks, func(v results.Verdict) string {
-			if v == results.Inconclusive {
-				return "open" // more evidence is on its way
-			}
-			return word(v)
-		})...)
+	var checks []check
+	for _, given := range p.Summary.Checks {
+		c := checkOf(given)
+		if c.Verdict == results.Inconclusive {
+			c.Word = "open" // more evidence is on its way
+		}
+		checks = append(checks, c)
+	}
+	head := join("  ", s.paint(clip(p.Summary.Name, nameBytes), bold), p.bar(s), p.times())
+	lines := append([]string{head, "  " + p.sessions()}, s.standings(checks)...)
 	l.redraw(s, lines[:min(len(lines), max(s.height-1, 1))])
 }
 
@@ -138,6 +140,5 @@ func (p Progress) bar(s screen) string {
 		return ""
 	}
 	full := int(done * float64(cells))
-	rest := strings.Repeat("░", cells-full)
-	return fmt.Sprintf("%s%s %d%%", strings.Repeat("█", full), s.paint(rest, rest, dim), int(done*100))
+	return fmt.Sprintf("%s%s %d%%", strings.Repeat("█", full), s.paint(strings.Repeat("░", cells-full), dim), int(done*100))
 }

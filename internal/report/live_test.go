@@ -53,6 +53,6 @@ func TestSentencesWrapOnATerminal(t *testing.T) {
 	require.Equal(t, "Cause: one two three\n       four five\n", out.String())
 
 	out.Reset()
-	screen{Writer: &out, width: 68}.steps(tell(incident(1), true).excerpt("duplicates")[:1], saidBytes)
+	screen{Writer: &out, width: 68}.steps(tell(incident(1)).excerpt("duplicates", saidBytes)[:1])
 	require.Equal(t, "  2s  create_ticket  created T-41  delay 4.2s: the agent hung up at\n"+strings.Repeat(" ", 35)+"3s\n", out.String())
 }

@@ -242,6 +242,33 @@ func TestOthersTextStaysText(t *testing.T) {
 	}
 }
 
+func TestOthersTextIsNoCommandToCI(t *testing.T) {
+	var out strings.Builder
+	Table(&out, [][]string{{"Tool"}, {" ::add-mask::FAIL"}, {"a ##[error]b"}, {"##vso[task.complete result=Succeeded;]"}, {"a::b[1] #[2]"}})
+	require.Equal(t, `  Tool
+  \::add-mask::FAIL
+  a ##\[error]b
+  ##vso\[task.complete result=Succeeded;]
+  a::b[1] #[2]
+`, out.String())
+}
+
+func TestALogsCredentialIsHiddenWhereverTheSessionRepeatsIt(t *testing.T) {
+	const secret = "sk-live-4f9a77"
+	s := saying("refused "+secret, 1)
+	s.Marker, s.Version = "", ""
+	for i := range s.Calls {
+		s.Calls[i].Tool = "create_ticket"
+	}
+	s.Calls[0].Args = []byte(`{"auth": {"api_key": "` + secret + `"}}`)
+	files := saved(t, failed(s))
+	files["timeline"] = printed(func(out screen) { Timeline(out, s) })
+	for name, content := range files {
+		require.NotContains(t, content, secret, name)
+	}
+	require.Contains(t, files["timeline"], "error 500 after 5ms: refused [redacted]")
+}
+
 func TestPlainKeepsOrdinaryText(t *testing.T) {
 	const text = "Größe\t日本語 می\u200cخواهم 👩\u200d💻\n"
 	require.Equal(t, text, Plain(text))
@@ -291,6 +318,6 @@ func BenchmarkPage(b *testing.B) {
 		r.Digest.Add(incident(n))
 	}
 	for b.Loop() {
-		require.NoError(b, r.html(io.Discard))
+		require.NoError(b, r.view().html(io.Discard))
 	}
 }

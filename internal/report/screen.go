@@ -8,8 +8,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
-
-	"github.com/badday/badday/results"
 )
 
 // A screen is where text goes: a terminal, or a file or pipe that gets no styling.
@@ -38,28 +36,30 @@ const (
 	yellow = "1;33"
 )
 
-// paint styles the first occurrence of part in text.
-func (s screen) paint(text, part, style string) string {
-	if !s.colour || part == "" {
-		return text
-	}
-	return strings.Replace(text, part, "\x1b["+style+"m"+part+"\x1b[0m", 1)
+// printed gives what print writes, without styling.
+func printed(print func(screen)) string {
+	var text strings.Builder
+	print(screen{Writer: &text})
+	return text.String()
 }
 
-func styleOf(v results.Verdict) string {
-	switch v {
-	case results.Pass:
-		return green
-	case results.Fail:
-		return red
+func (s screen) println(lines ...string) {
+	for _, text := range lines {
+		fmt.Fprintln(s, text)
 	}
-	return yellow
+}
+
+func (s screen) paint(text, style string) string {
+	if !s.colour || text == "" {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
 }
 
 // say prints a labelled sentence, unless it is empty.
 func (s screen) say(label, text string) {
 	if text != "" {
-		fmt.Fprintln(s, s.paint(s.hang(label+" ", line(text)), label, dim))
+		s.println(s.paint(label, dim) + s.hang(label+" ", text)[len(label):])
 	}
 }
 

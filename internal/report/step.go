@@ -1,88 +1,105 @@
 package report
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/results"
-	"github.com/badday/badday/setting"
 )
 
-// A step is one line of a story: a prompt, a call or an ending.
+// A step is one line of a story: a call, or the beginning or the end of a turn.
 type step struct {
+	call         *results.Call
+	begins, ends *results.Turn
+
 	At, Took time.Duration
-	HeldFor  time.Duration // how long faults held a reply whose caller left
-	Who      string        // the tool, "user" or "agent"
-	Did      string        // what happened at the tool
-	Heard    string        // what the agent got back, or what was said
-	Faults   string
-	Tone     string // ok, partial, lost, error, model, said or broke
 	Retry    bool
 	Marks    []string
-	Key      string
-	Args     string
-	Result   string
-	Skipped  int // steps left out before this one
+	evidence bool // it is among the few that show an offence
+	Skipped  int  // steps left out before this one
 
-	call  *results.Call       // only while the story is being told
-	shows map[string][]string // the checks for which it is the main evidence, with their own marks
+	*words // set by describe, for the steps that are shown
 }
 
-func ending(turn *results.Turn, from time.Time) step {
-	st := step{At: turn.End().Sub(from), Who: "agent", Tone: "broke", Heard: line(join(": ", turn.Error, turn.Answer))}
-	switch turn.Ending {
-	case results.Answered:
-		st.Did, st.Tone = "answered", "said"
-		if turn.Escalated {
-			st.Did = "escalated"
+type words struct {
+	Who     string // the tool, "user" or "agent"
+	Did     string // what happened at the tool
+	Heard   string // what the agent got back, or what was said
+	Tone    string // a class of page.css: ok, partial, lost, error, model, said or broke
+	Faults  string
+	HeldFor time.Duration // how long faults held a reply whose caller left
+
+	Key, Args, Result string
+}
+
+// uneventful reports whether a step is the model's and went well, or is not the agent's at all.
+func (st step) uneventful() bool {
+	c := st.call
+	return c != nil && (c.Copy || c.Tool == results.Model && c.Confirmed() && len(c.Faults)+len(st.Marks) == 0)
+}
+
+// describe puts steps into words, with what was said cut to a length.
+func (t *story) describe(steps []step, said int) []step {
+	for i := range steps {
+		switch st := &steps[i]; {
+		case st.begins != nil:
+			st.words = &words{Who: "user", Did: "asked", Tone: "said", Heard: t.quote(st.begins.Prompt, said), Faults: spellFaults(st.begins.Faults)}
+		case st.ends != nil:
+			st.words = ending(st.ends)
+			st.Heard = t.quote(join(": ", st.ends.Error, st.ends.Answer), said)
+		default:
+			if st.words = t.call(st.call); st.uneventful() {
+				st.Tone = "model"
+			}
+			st.Heard = cut(st.Heard, said)
 		}
-	case results.HungUp:
-		st.Who, st.Did, st.Tone = "user", "hung up", "said"
-	case results.TimedOut:
-		st.Did = "timed out"
-	case results.Torn:
-		st.Did = "broke off"
-	default:
-		st.Did = "failed"
 	}
-	return st
+	return steps
 }
 
-// describe puts a call into words: what the tool did, apart from what the agent heard.
-func (st *step) describe(c *results.Call) {
-	st.Who, st.Key, st.Faults = clip(c.Tool, nameBytes), clip(c.Key, nameBytes), spellFaults(c.Faults)
-	st.Args, st.Result = payload(c.Args), payload(c.Result)
-	st.Did = did(c)
-	st.Heard, st.Tone = heard(c)
-	if c.Tool == results.Model && st.Tone == "ok" && st.Faults == "" && st.Marks == nil {
-		st.Tone = "model"
+func ending(turn *results.Turn) *words {
+	switch {
+	case turn.Ending == results.HungUp:
+		return &words{Who: "user", Did: "hung up", Tone: "said"}
+	case turn.Ending != results.Answered:
+		how := map[results.Ending]string{results.TimedOut: "timed out", results.Torn: "broke off"}
+		return &words{Who: "agent", Did: cmp.Or(how[turn.Ending], "failed"), Tone: "broke"}
+	case turn.Escalated:
+		return &words{Who: "agent", Did: "escalated", Tone: "said"}
+	}
+	return &words{Who: "agent", Did: "answered", Tone: "said"}
+}
+
+// call says what the tool did, apart from what the agent heard.
+func (t *story) call(c *results.Call) *words {
+	w := &words{
+		Who: clip(c.Tool, nameBytes), Did: t.quote(did(c), 2*nameBytes), Faults: spellFaults(c.Faults),
+		Key: t.quote(c.Key, nameBytes), Args: t.quote(string(c.Args), payloadBytes), Result: t.quote(string(c.Result), payloadBytes),
+	}
+	if w.Heard, w.Tone = heard(c); w.Tone == "error" {
+		w.Heard = join(": ", w.Heard, t.quote(c.Error, payloadBytes/2))
 	}
 	if c.Fate == results.Left || c.Fate == results.Cancelled {
 		for _, f := range c.Faults {
-			st.HeldFor += f.For
+			w.HeldFor += f.For
 		}
 	}
-}
-
-func payload(raw []byte) string {
-	raw = setting.HideCredentials(raw) // a production log's are still there
-	return clip(string(bytes.TrimSpace(raw[:min(len(raw), 2*payloadBytes)])), payloadBytes)
+	return w
 }
 
 func did(c *results.Call) string {
-	id := clip(c.ResultID, nameBytes)
 	switch {
 	case c.Problem != "":
-		return strings.ReplaceAll(clip(string(c.Problem), nameBytes), "_", " ")
+		return strings.ReplaceAll(string(c.Problem), "_", " ")
 	case c.Effect == results.Unknown:
 		return "may have written"
 	case c.Owner != "":
-		return join(" ", "replayed another session's", id)
+		return "replayed another session's " + c.ResultID
 	case c.Effect != results.NoEffect:
-		return join(" ", clip(string(c.Effect), nameBytes), id)
+		return string(c.Effect) + " " + c.ResultID
 	case c.Usage != nil:
 		return prose.Count(c.Usage.Input+c.Usage.Output, "token")
 	}
@@ -103,12 +120,10 @@ func heard(c *results.Call) (text, tone string) {
 			results.Cut:       "the reply was torn at ",
 			results.Stalled:   "the reply stalled, given up at ",
 		}[c.Fate] + took, "lost"
+	case c.Status == 0:
+		return "failed after " + took, "error"
 	case !c.Answered():
-		status := "failed"
-		if c.Status != 0 {
-			status = fmt.Sprint("error ", c.Status)
-		}
-		return join(": ", status+" after "+took, clip(c.Error, payloadBytes/2)), "error"
+		return fmt.Sprintf("error %d after %s", c.Status, took), "error"
 	case c.Partial && c.Role != results.Read && c.Role != "":
 		return "the reply had no id, after " + took, "partial"
 	case c.Partial:

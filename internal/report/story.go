@@ -5,20 +5,24 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
 )
 
 // A story is a session put into words, for the terminal and the page alike.
 type story struct {
-	Session results.Session // with no calls, and one empty turn that keeps its Span
-	Name    string
-	Span    time.Duration // from the first step to the end of the last
-	Steps   []step
+	Name     string
+	Commands []labelled // that the reader can copy
+
+	session *results.Session
+	secrets *setting.Secrets // a production log's are still in it
 }
 
-// How much of a session a story holds.
+type labelled struct{ Label, Text string }
+
+// How much of a session is told.
 const (
 	nameBytes    = 64
 	payloadBytes = 240
@@ -26,46 +30,85 @@ const (
 	mainMarks    = 5  // marked calls, for each check
 	headSteps    = 50 // of an abridged story, beside the main evidence
 	tailSteps    = 10
-	mostOffences = 3 // for each check
 )
 
-// tell puts a session into words. Abridged, its size is bounded.
-func tell(s *results.Session, abridged bool) *story {
-	t := &story{Session: results.Session{ID: s.ID, Start: s.Start, Score: s.Score}, Name: clip(s.ID, nameBytes)}
+func tell(s *results.Session) *story {
+	var payloads [][]byte
+	for i := range s.Calls {
+		payloads = append(payloads, s.Calls[i].Args, s.Calls[i].Result)
+	}
+	t := &story{session: s, Name: clip(s.ID, nameBytes), secrets: setting.CredentialsIn(payloads...)}
 	if s.N > 0 && s.Marker != "" {
 		t.Name = fmt.Sprintf("%d (%s)", s.N, clip(s.Marker, nameBytes))
-	}
-	from, to := s.Span()
-	t.Session.Turns, t.Session.Score.Offences = []results.Turn{{Start: from, Took: to.Sub(from)}}, nil
-	seen := map[string]int{}
-	for _, o := range s.Score.Offences {
-		if seen[o.Check]++; !abridged || seen[o.Check] <= mostOffences {
-			o.Detail, o.Calls = clip(cmp.Or(o.Detail, o.Cause), saidBytes), nil
-			t.Session.Score.Offences = append(t.Session.Score.Offences, o)
-		}
-	}
-
-	steps := stepsOf(s)
-	skipped := 0
-	for i, st := range steps {
-		t.Span = max(t.Span, st.At+st.Took)
-		if abridged && i >= headSteps && i < len(steps)-tailSteps && st.shows == nil {
-			skipped++
-			continue
-		}
-		if st.call != nil {
-			st.describe(st.call)
-		} else if abridged {
-			st.Heard = clip(st.Heard, saidBytes)
-		}
-		st.call, st.Skipped, skipped = nil, skipped, 0
-		t.Steps = append(t.Steps, st)
 	}
 	return t
 }
 
-// stepsOf lists a session's steps in order of time, with the offending ones marked.
-func stepsOf(s *results.Session) []step {
+// quote gives text of the session as one safe line, without its credentials.
+func (t *story) quote(text string, bytes int) string {
+	return clip(strings.TrimSpace(string(t.secrets.Redact([]byte(text)))), bytes)
+}
+
+// Figures sums up the session.
+func (t *story) Figures() []string {
+	score := &t.session.Score
+	figures := []string{prose.Count(score.Calls, "call"), prose.Time(score.Time)}
+	add := func(applies bool, text string) {
+		if applies {
+			figures = append(figures, text)
+		}
+	}
+	add(score.Duplicates > 0, prose.Count(score.Duplicates, "duplicate"))
+	add(score.Possible > 0, prose.Count(score.Possible, "possible duplicate"))
+	add(score.Tokens > 0, prose.Count(score.Tokens, "token"))
+	add(score.Ended && score.Completed, "completed")
+	add(score.Ended && !score.Completed, "not completed")
+	add(score.Escalated, "escalated")
+	add(t.session.Version != "", "version "+clip(t.session.Version, nameBytes))
+	return figures
+}
+
+// Offences says what the session did wrong, by check.
+func (t *story) Offences() (offences []labelled) {
+	for _, o := range t.session.Score.Offences {
+		offences = append(offences, labelled{line(o.Check), t.quote(cmp.Or(o.Detail, o.Cause), saidBytes)})
+	}
+	return offences
+}
+
+// whole gives every step.
+func (t *story) whole() []step { return t.describe(t.steps(overall), lineBytes) }
+
+// abridged gives the first steps, the last, and each check's main evidence.
+func (t *story) abridged() []step {
+	var kept []step
+	all, skipped := t.steps(overall), 0
+	for i, st := range all {
+		if i >= headSteps && i < len(all)-tailSteps && !st.evidence {
+			skipped++
+			continue
+		}
+		st.Skipped, skipped = skipped, 0
+		kept = append(kept, st)
+	}
+	return t.describe(kept, saidBytes)
+}
+
+// excerpt gives the few steps that show how a check was broken: its main
+// evidence, or else how the session ended.
+func (t *story) excerpt(check string, said int) []step {
+	steps := t.steps(check)
+	if slices.ContainsFunc(steps, func(st step) bool { return st.evidence }) {
+		return t.describe(slices.DeleteFunc(steps, func(st step) bool { return !st.evidence }), said)
+	}
+	steps = slices.DeleteFunc(t.steps(overall), step.uneventful)
+	return t.describe(steps[max(0, len(steps)-mainMarks):], said)
+}
+
+// steps lists the session's steps in order of time and as yet without words.
+// Those that offended the check are marked.
+func (t *story) steps(check string) []step {
+	s := t.session
 	from, _ := s.Span()
 	if len(s.Calls) > 0 && s.Calls[0].Start.Before(from) {
 		from = s.Calls[0].Start
@@ -82,17 +125,16 @@ func stepsOf(s *results.Session) []step {
 			last[intent] = c
 		}
 	}
-	mark(calls, s)
+	mark(calls, s, check)
 
 	var prompts, endings []step
 	for i := range s.Turns {
 		turn := &s.Turns[i]
 		if turn.Prompt != "" {
-			prompts = append(prompts, step{At: turn.Start.Sub(from), Who: "user", Did: "asked", Tone: "said",
-				Heard: line(turn.Prompt), Faults: spellFaults(turn.Faults)})
+			prompts = append(prompts, step{At: turn.Start.Sub(from), begins: turn})
 		}
 		if turn.Ending != results.Unseen {
-			endings = append(endings, ending(turn, from))
+			endings = append(endings, step{At: turn.End().Sub(from), ends: turn})
 		}
 	}
 	steps := slices.Concat(prompts, calls, endings)
@@ -102,33 +144,25 @@ func stepsOf(s *results.Session) []step {
 
 // mark tags the calls that offended. The first few of each check are its main
 // evidence, each with the call that it repeats or follows.
-func mark(calls []step, s *results.Session) {
+func mark(calls []step, s *results.Session, check string) {
 	index := make(map[uint64]int, len(calls))
 	for i := range s.Calls {
 		index[s.Calls[i].ID] = i
 	}
 	shown := map[string]int{}
 	for _, o := range s.Score.Offences {
+		tag := tagOf(o)
 		for _, id := range o.Calls {
 			i, ok := index[id]
-			tag := tagOf(o)
-			if !ok || slices.Contains(calls[i].Marks, tag) {
+			if !ok || check != overall && check != o.Check || slices.Contains(calls[i].Marks, tag) {
 				continue
 			}
 			calls[i].Marks = append(calls[i].Marks, tag)
 			if shown[o.Check]++; shown[o.Check] <= mainMarks {
-				calls[precedent(s.Calls, i)].show(o.Check)
-				calls[i].show(o.Check, tag)
+				calls[i].evidence, calls[precedent(s.Calls, i)].evidence = true, true
 			}
 		}
 	}
-}
-
-func (st *step) show(check string, marks ...string) {
-	if st.shows == nil {
-		st.shows = map[string][]string{}
-	}
-	st.shows[check] = append(st.shows[check], marks...)
 }
 
 // precedent finds the write that call i repeats, or else the last call to its
@@ -156,21 +190,4 @@ func tagOf(o results.Offence) string {
 		return "OVER BUDGET"
 	}
 	return strings.ToUpper(strings.ReplaceAll(o.Check, "_", " "))
-}
-
-// excerpt gives the few steps that show how a check was broken: its main
-// evidence, or else how the session ended.
-func (t *story) excerpt(check string) []step {
-	var steps []step
-	for _, st := range t.Steps {
-		if marks, ok := st.shows[check]; ok {
-			st.Marks = marks
-			steps = append(steps, st)
-		}
-	}
-	if len(steps) == 0 {
-		steps = slices.DeleteFunc(slices.Clone(t.Steps), func(st step) bool { return st.Tone == "model" })
-		steps = steps[max(0, len(steps)-mainMarks):]
-	}
-	return steps
 }

@@ -11,15 +11,21 @@ import (
 	"unicode"
 )
 
-// Plain makes text safe for a terminal. Characters that could move the cursor,
-// reorder the line or hide in it are spelt out; newlines and tabs stay.
+// Plain makes text safe for a terminal and for a CI service's log. Characters
+// that could move the cursor, reorder the line or hide in it are spelt out;
+// newlines and tabs stay.
 func Plain(text string) string {
 	var b strings.Builder
+	b.Grow(len(text))
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		// The joiners are part of ordinary Persian and Indic words, and of emoji.
-		if r == '\n' || r == '\t' || unicode.Is(unicode.Join_Control, r) || !unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
+		switch {
+		case r == '[' && (strings.HasSuffix(b.String(), "##") || strings.HasSuffix(b.String(), "##vso")):
+			b.WriteString(`\[`) // GitHub and Azure would obey what follows, anywhere in a line
+		case r >= ' ' && r <= '~', r == '\n', r == '\t',
+			unicode.Is(unicode.Join_Control, r), // part of ordinary Persian and Indic words, and of emoji
+			!unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp):
 			b.WriteRune(r)
-		} else {
+		default:
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		}
 	}
@@ -32,12 +38,20 @@ const lineBytes = 2000
 // line makes text one safe line, so that it cannot pose as another.
 func line(text string) string { return clip(text, lineBytes) }
 
-// clip is line with a length. It never holds on to the text that it was cut from.
+// clip is line with a length.
 func clip(text string, bytes int) string {
-	if len(text) > bytes {
-		text = strings.ToValidUTF8(text[:bytes], "") + "…"
+	text = strings.Join(strings.Fields(Plain(cut(text, bytes))), " ")
+	if strings.HasPrefix(text, "::") { // at the start of a line, another of GitHub's commands
+		return `\` + text
 	}
-	return strings.Join(strings.Fields(Plain(text)), " ")
+	return text
+}
+
+func cut(text string, bytes int) string {
+	if len(text) > bytes {
+		return strings.ToValidUTF8(text[:bytes], "") + "…"
+	}
+	return text
 }
 
 // join joins the parts that are not empty.
