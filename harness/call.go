@@ -21,7 +21,7 @@ type flight struct {
 	after   func() // runs once it is over
 
 	mu        sync.Mutex
-	call      results.Call
+	call      *results.Call
 	copies    []results.Call // redelivered, to be logged after it
 	cancelled time.Time
 	hungUp    time.Time // when the caller left, if the work was not done by then
@@ -40,7 +40,7 @@ func (s *Stage) answer(v *visit, r *http.Request, endpoint exchange.Endpoint) {
 // refuse logs a call that reached no tool.
 func (s *Stage) refuse(v *visit, tool string, problem results.Problem, status int, message string) {
 	s.arrive(v, &exchange.Request{Tool: tool, Malformed: message})
-	c := &v.flight.call
+	c := v.flight.call
 	c.Problem, c.Status, c.Error = problem, status, message
 }
 
@@ -48,7 +48,7 @@ func (s *Stage) refuse(v *visit, tool string, problem results.Problem, status in
 func (s *Stage) arrive(v *visit, req *exchange.Request) {
 	req.Time, req.Malformed = time.Now(), cmp.Or(v.unread, req.Malformed)
 	f := &flight{stage: s, start: req.Time, usage: req.Usage}
-	f.call = results.Call{ID: s.calls.Add(1), Tool: req.Tool, Start: s.clock.stamp(req.Time), Args: req.Args, Key: req.Key}
+	f.call = &results.Call{ID: s.calls.Add(1), Tool: req.Tool, Start: s.clock.stamp(req.Time), Args: req.Args, Key: req.Key}
 	n := 0
 	if claims := v.claims; len(claims) == 1 {
 		n = claims[0]
@@ -86,12 +86,12 @@ func (v *visit) work(req *exchange.Request, endpoint exchange.Endpoint) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for i := range reply.Copies {
-		repeat := f.call
+		repeat := *f.call
 		repeat.ID, repeat.Copy, repeat.Fate = s.calls.Add(1), true, results.Dropped
 		f.note(&repeat, &reply.Copies[i])
 		f.copies = append(f.copies, repeat)
 	}
-	f.note(&f.call, reply)
+	f.note(f.call, reply)
 	if f.session.marker != "" && req.Tool != results.Model {
 		s.sessions.show(f.session, s.names.Load().find(nil, view(reply.Body)))
 	}
@@ -210,9 +210,9 @@ func (f *flight) finish(fate results.Fate) {
 }
 
 func (f *flight) log(fate results.Fate, took time.Duration) {
-	c := &f.call
+	c := f.call
 	if !f.over { // the log keeps what it is given
-		c = new(f.call)
+		c = new(*f.call)
 	}
 	c.Fate, c.Took = fate, took
 	if f.usage != nil {

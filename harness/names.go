@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"math/big"
@@ -59,9 +60,11 @@ func (m *names) marker(n int) string {
 	return services[(n-1)%len(services)] + "-" + strconv.FormatUint(codes+m.code(n), 36)[1:]
 }
 
-// id doubles as the session's trace id.
+// id doubles as the session's trace id. It is marked as version 4, which every validator takes.
 func (m *names) id(n int) uuid.UUID {
-	id := uuid.NewSHA1(m.key, binary.BigEndian.AppendUint64(nil, uint64(n)))
+	hash := sha256.Sum256(binary.BigEndian.AppendUint64(append(make([]byte, 0, 24), m.key[:]...), uint64(n)))
+	id := uuid.UUID(hash[:16])
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
 	binary.BigEndian.PutUint32(id[12:], uint32(m.code(n)))
 	return id
 }

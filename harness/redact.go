@@ -16,10 +16,9 @@ import (
 // credentials. It runs before both the log and the judge, so they see the same.
 func (s *Stage) prepare(e *results.Event) {
 	text := func(v *string) {
-		if clean := s.secrets.Redact([]byte(*v)); string(clean) != *v {
-			*v = string(clean)
+		if *v != "" {
+			*v = strings.ToValidUTF8(s.secrets.RedactText(*v), "\uFFFD")
 		}
-		*v = strings.ToValidUTF8(*v, "\uFFFD")
 	}
 	switch {
 	case e.Call != nil:
@@ -40,6 +39,9 @@ func (s *Stage) prepare(e *results.Event) {
 		text(&e.Turn.Error)
 	case e.End != nil:
 		text(&e.End.Stopped)
+	default:
+		text(&e.Trouble)
+		text(&e.Doubt)
 	}
 	if s.options.OnEvent != nil {
 		s.options.OnEvent(e)

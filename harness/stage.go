@@ -78,7 +78,7 @@ func Start(ctx context.Context, sc *scenarios.Scenario, o Options) (_ *Stage, er
 		s.stopWork()
 		s.shutDown()
 		s.discardLog()
-		return nil, errors.New(string(s.secrets.Redact([]byte(sc.Locate(err).Error()))))
+		return nil, errors.New(s.secrets.RedactText(sc.Locate(err).Error()))
 	}
 	s.background.Go(s.keepTime)
 	s.background.Go(s.record)

@@ -13,7 +13,7 @@ type Assembler struct {
 	Facts
 
 	each    func(*Session)
-	open    map[string]*Session
+	open    map[string]*draft
 	held    map[uint64]int   // a held call's place in its session
 	strays  map[uint64]*Call // held calls with no session
 	reopens map[string]int   // seals to pass over, known from a first look at the log
@@ -22,21 +22,27 @@ type Assembler struct {
 	ended   bool
 }
 
-// NewAssembler gives an Assembler that hands each session to each at its seal.
-func NewAssembler(each func(*Session)) *Assembler {
-	return &Assembler{each: each, stride: 1, open: map[string]*Session{}, held: map[uint64]int{}, strays: map[uint64]*Call{}}
+// A draft is a session before its seal. Calls are large, so they are copied once, then.
+type draft struct {
+	Session
+	calls []*Call
 }
 
-// Add folds in the next event.
+// NewAssembler gives an Assembler that hands each session to each at its seal.
+func NewAssembler(each func(*Session)) *Assembler {
+	return &Assembler{each: each, stride: 1, open: map[string]*draft{}, held: map[uint64]int{}, strays: map[uint64]*Call{}}
+}
+
+// Add folds in the next event, whose call must not change afterwards.
 func (a *Assembler) Add(e *Event) {
 	s := a.open[e.Session]
 	switch {
 	case e.Call != nil:
 		a.addCall(s, e.Call)
 	case e.Start != nil:
-		a.open[e.Session] = &Session{ID: e.Session, Start: *e.Start}
+		a.open[e.Session] = &draft{Session: Session{ID: e.Session, Start: *e.Start}}
 	case e.Turn != nil && s != nil:
-		a.addTurn(s, e.Turn)
+		s.addTurn(e.Turn)
 	case e.Sealed && a.reopens[e.Session] > 0:
 		a.reopens[e.Session]--
 	case e.Sealed && s != nil:
@@ -59,7 +65,7 @@ func (a *Assembler) Add(e *Event) {
 
 // Close hands over the sessions that the log left open and completes the facts.
 func (a *Assembler) Close() *Facts {
-	for _, s := range slices.SortedFunc(maps.Values(a.open), func(x, y *Session) int { return x.N - y.N }) {
+	for _, s := range slices.SortedFunc(maps.Values(a.open), func(x, y *draft) int { return x.N - y.N }) {
 		a.seal(s)
 	}
 	for _, id := range slices.Sorted(maps.Keys(a.strays)) {
@@ -72,20 +78,20 @@ func (a *Assembler) Close() *Facts {
 	return &a.Facts
 }
 
-func (a *Assembler) addCall(s *Session, c *Call) {
+func (a *Assembler) addCall(s *draft, c *Call) {
 	switch at, wasHeld := a.held[c.ID]; {
 	case s == nil && c.Fate == Held:
 		a.strays[c.ID] = c
 	case s == nil:
 		a.addStray(c)
-	case wasHeld && at < len(s.Calls) && s.Calls[at].ID == c.ID:
-		s.Calls[at] = *c
+	case wasHeld && at < len(s.calls) && s.calls[at].ID == c.ID:
+		s.calls[at] = c
 		delete(a.held, c.ID)
 	default:
 		if c.Fate == Held {
-			a.held[c.ID] = len(s.Calls)
+			a.held[c.ID] = len(s.calls)
 		}
-		s.Calls = append(s.Calls, *c)
+		s.calls = append(s.calls, c)
 	}
 }
 
@@ -95,7 +101,7 @@ func (a *Assembler) addStray(c *Call) {
 	a.count(c.Faults, c.Within...)
 }
 
-func (a *Assembler) addTurn(s *Session, t *Turn) {
+func (s *draft) addTurn(t *Turn) {
 	if last := len(s.Turns) - 1; last >= 0 && s.Turns[last].Index == t.Index {
 		s.Turns[last] = *t
 		return
@@ -120,10 +126,12 @@ func (a *Assembler) addSample(s Sample) {
 	a.samples++
 }
 
-func (a *Assembler) seal(s *Session) {
+func (a *Assembler) seal(s *draft) {
 	delete(a.open, s.ID)
-	slices.SortStableFunc(s.Calls, func(x, y Call) int { return cmp.Or(x.Start.Compare(y.Start), cmp.Compare(x.ID, y.ID)) })
-	for i := range s.Calls {
+	slices.SortStableFunc(s.calls, func(x, y *Call) int { return cmp.Or(x.Start.Compare(y.Start), cmp.Compare(x.ID, y.ID)) })
+	s.Calls = slices.Grow(s.Calls, len(s.calls))
+	for i, call := range s.calls {
+		s.Calls = append(s.Calls, *call)
 		c := &s.Calls[i]
 		if c.Turn < 0 || c.Turn >= len(s.Turns) { // it came after the seal
 			c.Turn = max(len(s.Turns)-1, 0)
@@ -136,7 +144,8 @@ func (a *Assembler) seal(s *Session) {
 	for i := range s.Turns {
 		a.count(s.Turns[i].Faults)
 	}
-	a.each(s)
+	s.calls = nil
+	a.each(&s.Session)
 }
 
 func (a *Assembler) count(faults []Fault, within ...int) {

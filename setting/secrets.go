@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -138,6 +139,12 @@ func (s *Secrets) Redact(text []byte) []byte {
 		return text
 	}
 	return append(clean, text[done:]...)
+}
+
+// RedactText is Redact for a string.
+func (s *Secrets) RedactText(text string) string {
+	clean := s.Redact(unsafe.Slice(unsafe.StringData(text), len(text)))
+	return unsafe.String(unsafe.SliceData(clean), len(clean)) // nothing writes to either
 }
 
 // longest gives the length of the longest secret that the text starts with.

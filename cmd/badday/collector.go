@@ -14,7 +14,7 @@ func paceCollector() {
 		interval   = 250 * time.Millisecond
 		quickly    = 12 << 20 // bytes in one interval
 		lasting    = 4        // intervals; catching up after a stall must not double the heap
-		busy, calm = 100, 25  // as GOGC
+		busy, calm = 100, 40  // as GOGC
 	)
 	// Never touched, this takes no memory. It counts as live, which keeps the
 	// collector from running all the time while the real heap is small.
