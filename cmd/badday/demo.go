@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,43 +35,43 @@ func demoCommand() *cobra.Command {
 			return err
 		}
 		fmt.Fprintln(cmd.ErrOrStderr(), "Two agents, one careless and one careful, meet the same slow and partial tools. This takes about 80 seconds.")
-		var runs [2]*report.Report
-		both, ctx := errgroup.WithContext(cmd.Context())
-		for i, mode := range []string{"careless", "careful"} {
-			both.Go(func() error {
-				sc, err := scenarios.Load(scenarios.Default)
-				if err != nil {
-					return err
-				}
-				if sc.Agent, err = bundledAgent(mode); err != nil {
-					return err
-				}
-				sc.Name = mode
-				o := out.options(cmd)
-				if o.Out = filepath.Join(dir, mode); i > 0 {
-					o.Progress = nil // a terminal has room for one live view
-				}
-				runs[i], err = harness.Run(ctx, sc, o)
-				return err
-			})
-		}
-		if err := both.Wait(); err != nil {
+		careless, careful, err := onBothAgents(cmd.Context(), func(ctx context.Context, mode string) (*report.Report, error) {
+			sc, err := scenarios.Load(scenarios.Default)
+			if err != nil {
+				return nil, err
+			}
+			if sc.Agent, err = bundledAgent(mode); err != nil {
+				return nil, err
+			}
+			o := out.options(cmd)
+			if sc.Name, o.Out = mode, filepath.Join(dir, mode); mode == "careful" {
+				o.Progress = nil // a terminal has room for one live view
+			}
+			return harness.Run(ctx, sc, o)
+		})
+		if err != nil {
 			return err
 		}
 		if !out.json {
-			for _, run := range runs {
+			for _, run := range []*report.Report{careless, careful} {
 				run.Print(cmd.OutOrStdout())
 				fmt.Fprintln(cmd.OutOrStdout())
 			}
 		}
-		r := sideBySide(&runs[0].Summary, &runs[1].Summary)
+		r := sideBySide(&careless.Summary, &careful.Summary)
 		r.Dir = dir
-		if err := r.Save(); err != nil {
-			return err
-		}
-		return out.print(cmd, r)
+		return out.save(cmd, r)
 	}
 	return cmd
+}
+
+// onBothAgents makes a run of each bundled agent, both at once.
+func onBothAgents(ctx context.Context, run func(ctx context.Context, mode string) (*report.Report, error)) (careless, careful *report.Report, err error) {
+	both, ctx := errgroup.WithContext(ctx)
+	both.Go(func() (err error) { careless, err = run(ctx, "careless"); return err })
+	both.Go(func() (err error) { careful, err = run(ctx, "careful"); return err })
+	err = both.Wait()
+	return careless, careful, err
 }
 
 // bundledAgent has this program start one of its agents, as a user's would be started.

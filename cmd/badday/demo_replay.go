@@ -2,13 +2,13 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/badday/badday/harness"
 	"github.com/badday/badday/internal/agents"
@@ -17,6 +17,8 @@ import (
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 )
+
+const syntheticSessions = 1000
 
 func demoReplayCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -28,45 +30,41 @@ func demoReplayCommand() *cobra.Command {
 	}
 	out := outputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		const sessions = 1000
 		dir, err := results.NewFolder(out.dir, "demo-replay")
 		if err != nil {
 			return err
 		}
 		log := filepath.Join(dir, "synthetic-day.jsonl")
-		if err := writeDay(log, logs.Synthetic(sessions, 1)); err != nil {
+		if err := writeSyntheticDay(log); err != nil {
 			return err
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "Replaying a synthetic day of %d sessions against both agents. It takes about 15s.\n", sessions)
+		fmt.Fprintf(cmd.ErrOrStderr(), "Replaying a synthetic day of %d sessions against both agents. It takes about 15s.\n", syntheticSessions)
 		day, err := judgeEvidence(cmd, []string{log}, "")
 		if err != nil {
 			return err
 		}
-		var careless, careful results.Summary
-		var both errgroup.Group
-		both.Go(func() error { return replayOn(cmd, log, "careless", agents.Careless, &careless) })
-		both.Go(func() error { return replayOn(cmd, log, "careful", agents.Careful, &careful) })
-		if err := both.Wait(); err != nil {
+		careless, careful, err := onBothAgents(cmd.Context(), func(ctx context.Context, mode string) (*report.Report, error) {
+			return replayOn(ctx, log, mode)
+		})
+		if err != nil {
 			return err
 		}
-		r := sideBySide(&careless, &careful)
+		r := sideBySide(&careless.Summary, &careful.Summary)
 		r.Dir, r.Summary.Name, r.Extra["synthetic"] = dir, "demo replay", day.Summary
 		r.Summary.Notes = []string{"The day is synthetic: badday generated it, and no real traffic is in it."}
-		r.Sections = []report.Section{day.Sections[0], {Title: "The same day, replayed",
-			Table: replay.Table([]string{"Synthetic day", "Careless agent", "Careful agent"}, &day.Summary, &careless, &careful)}}
-		r.Sections[0].Title = "The synthetic day"
-		if err := r.Save(); err != nil {
-			return err
-		}
-		return out.print(cmd, r)
+		r.Sections = []report.Section{{Title: "The synthetic day", Table: day.Sections[0].Table}, {
+			Title: "The same day, replayed",
+			Table: replay.Table([]string{"Synthetic day", "Careless agent", "Careful agent"}, &day.Summary, &careless.Summary, &careful.Summary),
+		}}
+		return out.save(cmd, r)
 	}
 	return cmd
 }
 
-func writeDay(path string, day []*results.Session) error {
+func writeSyntheticDay(path string) error {
 	var text bytes.Buffer
 	write := logs.LinesWriter(&text)
-	for _, s := range day {
+	for _, s := range logs.Synthetic(syntheticSessions, 1) {
 		if err := write(s); err != nil {
 			return err
 		}
@@ -75,25 +73,18 @@ func writeDay(path string, day []*results.Session) error {
 }
 
 // replayOn replays a log against a bundled agent, into a folder beside the log.
-func replayOn(cmd *cobra.Command, log, name string, agent func(agents.Config) http.Handler, summary *results.Summary) error {
+func replayOn(ctx context.Context, log, mode string) (*report.Report, error) {
 	source, sc, err := harness.Evidence([]string{log}, "", nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	day, err := replay.Load(source)
-	if err != nil {
-		return err
-	}
-	sc.Name = name
+	sc.Name = mode
 	sc.Drain /= 5 // these agents write nothing late
-	r, err := replay.Run(cmd.Context(), day, sc, replay.Options{Concurrency: len(day.Sessions) / 4, Options: harness.Options{
-		Out: filepath.Join(filepath.Dir(log), name), Version: version,
+	agent := map[string]func(agents.Config) http.Handler{"careless": agents.Careless, "careful": agents.Careful}[mode]
+	return replay.Run(ctx, source, sc, replay.Options{Concurrency: syntheticSessions / 4, Options: harness.Options{
+		Out: filepath.Join(filepath.Dir(log), mode), Version: version,
 		Agent: func(env harness.Env) http.Handler {
 			return agent(agents.Config{ToolsURL: env.ToolsURL, ModelURL: env.ModelURL, Client: env.Client})
 		},
 	}})
-	if err == nil {
-		*summary = r.Summary
-	}
-	return err
 }

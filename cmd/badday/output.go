@@ -50,10 +50,12 @@ func (o *output) options(cmd *cobra.Command) harness.Options {
 	return harness.Options{Out: o.dir, Version: version, Progress: cmd.ErrOrStderr()}
 }
 
-// save puts a report that no run has saved into a new folder, then prints it.
+// save puts a report that no run has saved into its folder, or else a new one, then prints it.
 func (o *output) save(cmd *cobra.Command, r *report.Report) (err error) {
-	if r.Dir, err = results.NewFolder(o.dir, cmd.Name()); err != nil {
-		return err
+	if r.Dir == "" {
+		if r.Dir, err = results.NewFolder(o.dir, cmd.Name()); err != nil {
+			return err
+		}
 	}
 	if err := r.Save(); err != nil {
 		return err

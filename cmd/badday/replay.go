@@ -45,12 +45,8 @@ tools and the checks; its prompts, load and faults give way to the record.`,
 		if err != nil {
 			return err
 		}
-		day, err := replay.Load(source)
-		if err != nil {
-			return err
-		}
 		o.Options, o.Concurrency, o.OnlyFailing = out.options(cmd), overrides.concurrency, *only != ""
-		r, err := replay.Run(cmd.Context(), day, sc, o)
+		r, err := replay.Run(cmd.Context(), source, sc, o)
 		if err != nil {
 			return err
 		}

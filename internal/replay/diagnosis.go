@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sort"
 	"strings"
 	"time"
 
@@ -25,36 +24,30 @@ const (
 // A Diagnosis says what went wrong on a day. It keeps two times of each turn,
 // and otherwise only counts. The zero value is empty.
 type Diagnosis struct {
-	hours        map[int64]*tally // by hours since 1970
-	tools        map[string]*tally
-	starts, ends []int64
-	looping      int
-	writes       bool           // some call is known to be one
-	repeats      map[uint64]int // of one session's calls; reused
+	hours   map[int64]*tally // by hours since 1970
+	tools   map[string]*tally
+	overlap overlap
+	looping int
+	writes  bool     // some call is known to be one
+	calls   []repeat // of one session; reused
 }
 
 // A tally counts an hour's calls, or a tool's.
 type tally struct {
-	latency                       results.Durations
+	latency                       report.Spread
 	calls, partial, lost, refused int
 	sessions, duplicates, peak    int // of an hour
 	loops, longest                int // of a tool
 }
 
-func tallyOf[K comparable](tallies map[K]*tally, key K) *tally {
-	t := tallies[key]
-	if t == nil {
-		t = new(tally)
-		tallies[key] = t
-	}
-	return t
+// A repeat has the same hash as each call that it repeats.
+type repeat struct {
+	hash uint64
+	tool *tally
 }
 
 func (t *tally) add(c *results.Call) {
-	t.calls++
-	if c.Took >= time.Second {
-		t.latency.Add(c.Took.Round(time.Second / 10)) // no finer than it is shown, which keeps the tally small
-	} else if c.Took > 0 {
+	if t.calls++; c.Took > 0 {
 		t.latency.Add(c.Took)
 	}
 	switch {
@@ -67,73 +60,65 @@ func (t *tally) add(c *results.Call) {
 	}
 }
 
-func hourOf(nanoseconds int64) int64 { return nanoseconds / int64(time.Hour) }
+func (d *Diagnosis) hour(at time.Time) *tally {
+	t := d.hours[at.Unix()/3600]
+	if t == nil {
+		t = new(tally)
+		d.hours[at.Unix()/3600] = t
+	}
+	return t
+}
+
+func (d *Diagnosis) tool(name string) *tally {
+	t := d.tools[name]
+	if t == nil {
+		if len(d.tools) >= limits.Tools {
+			name = "(others)"
+		}
+		t = cmp.Or(d.tools[name], new(tally))
+		d.tools[strings.Clone(name)] = t
+	}
+	return t
+}
 
 // Add counts a judged session.
 func (d *Diagnosis) Add(s *results.Session) {
 	if d.hours == nil {
-		d.hours, d.tools, d.repeats = map[int64]*tally{}, map[string]*tally{}, map[uint64]int{}
+		d.hours, d.tools = map[int64]*tally{}, map[string]*tally{}
 	}
-	from, to := s.Span()
-	hour := tallyOf(d.hours, hourOf(from.UnixNano()))
+	hour := d.hour(d.overlap.add(s))
 	hour.sessions++
 	hour.duplicates += s.Score.Duplicates
-	if len(s.Turns) < 2 {
-		d.starts, d.ends = append(d.starts, from.UnixNano()), append(d.ends, to.UnixNano())
-	} else {
-		for _, t := range s.Turns { // between turns a session is no load
-			d.starts, d.ends = append(d.starts, t.Start.UnixNano()), append(d.ends, t.End().UnixNano())
-		}
-	}
-	clear(d.repeats)
-	var looped *tally
-	longest := loopCalls - 1
+	d.calls = d.calls[:0]
 	for i := range s.Calls {
-		c := &s.Calls[i]
-		if !c.ToTool() {
-			continue
-		}
-		tool := d.tools[c.Tool]
-		if tool == nil && len(d.tools) < limits.Tools {
-			tool = tallyOf(d.tools, strings.Clone(c.Tool))
-		} else if tool == nil {
-			tool = tallyOf(d.tools, "(others)")
-		}
-		d.writes = d.writes || c.Role == results.Write
-		tool.add(c)
-		tallyOf(d.hours, hourOf(c.Start.UnixNano())).add(c)
-		if c.Args != nil && len(s.Calls) >= loopCalls {
-			key := xxhash.Sum64(c.Args) + 31*xxhash.Sum64String(c.Tool) + uint64(c.Turn)
-			if d.repeats[key]++; d.repeats[key] > longest {
-				looped, longest = tool, d.repeats[key]
+		if c := &s.Calls[i]; c.ToTool() {
+			tool := d.tool(c.Tool)
+			tool.add(c)
+			d.hour(c.Start).add(c)
+			d.writes = d.writes || c.Role == results.Write
+			if c.Args != nil {
+				d.calls = append(d.calls, repeat{xxhash.Sum64(c.Args) + 31*xxhash.Sum64String(c.Tool) + uint64(c.Turn), tool})
 			}
 		}
 	}
-	if looped != nil {
+	if tool, times := mostRepeated(d.calls); times >= loopCalls {
 		d.looping++
-		looped.loops, looped.longest = looped.loops+1, max(looped.longest, longest)
+		tool.loops, tool.longest = tool.loops+1, max(tool.longest, times)
 	}
 }
 
-// peak gives the most sessions that ran at once.
-func (d *Diagnosis) peak() (peak int) {
-	slices.Sort(d.starts)
-	slices.Sort(d.ends)
-	ended := 0
-	for i, start := range d.starts {
-		for ended < i && d.ends[ended] <= start {
-			ended++
+func mostRepeated(calls []repeat) (tool *tally, times int) {
+	slices.SortFunc(calls, func(a, b repeat) int { return cmp.Compare(a.hash, b.hash) })
+	first := 0
+	for i, c := range calls {
+		if c.hash != calls[first].hash {
+			first = i
 		}
-		hour := tallyOf(d.hours, hourOf(start))
-		hour.peak, peak = max(hour.peak, i+1-ended), max(peak, i+1-ended)
-	}
-	for at, hour := range d.hours { // those that run on from the hour before
-		before := func(times []int64) int {
-			return sort.Search(len(times), func(i int) bool { return times[i] > at*int64(time.Hour) })
+		if i+1-first > times {
+			tool, times = c.tool, i+1-first
 		}
-		hour.peak = max(hour.peak, before(d.starts)-before(d.ends))
 	}
-	return peak
+	return tool, times
 }
 
 // Sections gives the diagnosis, to go with the summary of the same sessions.
@@ -141,7 +126,11 @@ func (d *Diagnosis) Sections(sum *results.Summary) []report.Section {
 	if len(d.tools) == 0 {
 		return nil
 	}
-	return []report.Section{d.overview(sum, d.peak()), d.byTool(), d.byHour()}
+	peak := d.overlap.peak()
+	for at, hour := range d.hours {
+		hour.peak = d.overlap.most(at*int64(time.Hour), (at+1)*int64(time.Hour))
+	}
+	return []report.Section{d.overview(sum, peak), d.byTool(), d.byHour()}
 }
 
 func (d *Diagnosis) overview(sum *results.Summary, peak int) report.Section {
@@ -166,7 +155,7 @@ func (d *Diagnosis) overview(sum *results.Summary, peak int) report.Section {
 var tallyHeader = []string{"Calls", "Median", "p95", "Partial", "No reply", "Errors"}
 
 func (t *tally) cells() []string {
-	at := func(percentile float64) string {
+	at := func(percentile int) string {
 		if t.latency.Len() == 0 {
 			return "-"
 		}
@@ -177,11 +166,7 @@ func (t *tally) cells() []string {
 
 // first gives the keys of the tallies that weigh most, and what to say if some are left out.
 func first[K cmp.Ordered](tallies map[K]*tally, weight func(*tally) int, which string) (keys []K, text string) {
-	weights := map[K]int{}
-	for key, t := range tallies {
-		weights[key] = weight(t)
-	}
-	keys = slices.SortedFunc(maps.Keys(tallies), func(a, b K) int { return cmp.Or(weights[b]-weights[a], cmp.Compare(a, b)) })
+	keys = slices.SortedFunc(maps.Keys(tallies), func(a, b K) int { return cmp.Or(weight(tallies[b])-weight(tallies[a]), cmp.Compare(a, b)) })
 	if len(keys) > mostRows+1 { // a day that does not start on the hour touches 25
 		return keys[:mostRows], fmt.Sprintf("The %d %s of %d.", mostRows, which, len(keys))
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/internal/model"
+	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/mocktools"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
@@ -27,18 +28,18 @@ const (
 
 // A Fit is a day reduced to numbers and the names of its tools. The zero value is empty.
 type Fit struct {
-	diagnosis Diagnosis
-	sessions  int
-	declared  bool // the scenario's tools were taken from the day
-	tools     map[string]*habits
-	resends   results.Durations // for each session that sent a message again, after how long
+	overlap  overlap
+	sessions int
+	declared bool // the scenario's tools were taken from the day
+	tools    map[string]*habits
+	resends  report.Spread // for each session that sent a message again, after how long
 }
 
 // habits is how one tool behaved.
 type habits struct {
 	sessions int
 	keyed    bool
-	latency  results.Durations
+	latency  report.Spread
 	bursts   map[trouble][]int // for each session that met it, how often
 }
 
@@ -55,15 +56,15 @@ func (f *Fit) Add(s *results.Session) {
 	if f.sessions++; f.tools == nil {
 		f.tools = map[string]*habits{}
 	}
-	f.diagnosis.Add(s)
+	f.overlap.add(s)
 	for _, t := range s.Turns {
 		if after, ok := resentAfter(t); ok {
 			f.resends.Add(after)
 			break
 		}
 	}
-	for tool, list := range takes(s) {
-		if tool == results.Model || list[0].Role == results.Escalation || f.tools[tool] == nil && len(f.tools) >= limits.Tools {
+	for tool, list := range callsOf(s) {
+		if tool == results.Model || list[0].call.Role == results.Escalation || f.tools[tool] == nil && len(f.tools) >= limits.Tools {
 			continue
 		}
 		if f.tools[tool] == nil {
@@ -71,11 +72,11 @@ func (f *Fit) Add(s *results.Session) {
 		}
 		h, met := f.tools[tool], map[trouble]int{}
 		for _, t := range list {
-			h.keyed = h.keyed || t.Key != ""
-			for _, rule := range t.faults() {
+			h.keyed = h.keyed || t.call.Key != ""
+			for _, rule := range t.faults(tool) {
 				if rule.Kind != "delay" {
 					met[trouble{rule.Kind, rule.Status, rule.Phase}]++
-				} else if t.Fate != results.Left { // a timeout shows the caller's patience, not the tool's speed
+				} else if t.call.Fate != results.Left { // a timeout shows the caller's patience, not the tool's speed
 					h.latency.Add(t.Took)
 				}
 			}
@@ -156,7 +157,7 @@ func (f *Fit) Apply(sc *scenarios.Scenario) (notes []string, err error) {
 		}
 	}
 	if n := f.resends.Len(); n > 0 {
-		sc.Faults = append(sc.Faults, inject.Rule{Kind: logs.Resend, Sessions: fittedShare(n, f.sessions), For: inject.Exactly(time.Duration(rounded(f.resends.Percentile(50))))})
+		sc.Faults = append(sc.Faults, inject.Rule{Kind: logs.Resend, Sessions: fittedShare(n, f.sessions), For: inject.Exactly(f.resends.Percentile(50))})
 	}
 	if others != nil {
 		notes = append(notes, fmt.Sprintf("these tools of the log got no faults, since the scenario does not declare them: %.300s", strings.Join(others, ", ")))
@@ -169,7 +170,7 @@ func (f *Fit) Apply(sc *scenarios.Scenario) (notes []string, err error) {
 		notes = append(notes, "its last fault is not from the log; it gives the escalation check something to judge")
 	}
 	// At least a quarter run at once, so that the run ends soon.
-	sc.Load = scenarios.Traffic{Concurrency: min(max(f.diagnosis.peak(), fittedSessions/4), fittedSessions), Sessions: fittedSessions}
+	sc.Load = scenarios.Traffic{Concurrency: min(max(f.overlap.peak(), fittedSessions/4), fittedSessions), Sessions: fittedSessions}
 	return notes, nil
 }
 
@@ -179,7 +180,7 @@ func (f *Fit) Apply(sc *scenarios.Scenario) (notes []string, err error) {
 func (h *habits) faults(tool string) (rules []inject.Rule) {
 	const noticeable = 20 * time.Millisecond
 	if h.latency.Percentile(99) >= noticeable {
-		spread := inject.Spread{Low: rounded(h.latency.Percentile(50)), High: rounded(h.latency.Percentile(99))}
+		spread := inject.Spread{Low: setting.Duration(h.latency.Percentile(50)), High: setting.Duration(h.latency.Percentile(99))}
 		if spread.Low < spread.High {
 			spread.Tail = 99
 		}
@@ -201,13 +202,4 @@ func (h *habits) faults(tool string) (rules []inject.Rule) {
 // fittedShare gives a whole percent, and at least one.
 func fittedShare(part, whole int) *setting.Share {
 	return new(setting.Share(max(math.Round(float64(part*fittedSessions)/float64(whole)), 1) / fittedSessions))
-}
-
-// rounded keeps two digits.
-func rounded(d time.Duration) setting.Duration {
-	unit := time.Millisecond
-	for d >= 100*unit {
-		unit *= 10
-	}
-	return setting.Duration(d.Round(unit))
 }

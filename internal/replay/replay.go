@@ -3,20 +3,21 @@
 package replay
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"net/http"
+	"sync/atomic"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/harness"
 	"github.com/badday/badday/inject"
-	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
+	"github.com/badday/badday/setting"
 )
 
 // Options say which of a day's sessions are replayed, and when.
@@ -27,111 +28,99 @@ type Options struct {
 	OnlyFailing bool
 }
 
-// A Day is a record's sessions, in order of start.
-type Day struct {
-	Sessions []*results.Session
-	Facts    *results.Facts
-}
+// A replay is a day in progress.
+type replay struct {
+	*day
+	roles     map[string]results.Role
+	seed      int64
+	injector  *inject.Injector
+	mockModel bool // a real one brings its own latency and errors
 
-// Load reads a whole day.
-func Load(source results.Source) (d Day, err error) {
-	d.Facts, err = source(func(s *results.Session) { d.Sessions = append(d.Sessions, s) })
-	slices.SortFunc(d.Sessions, func(a, b *results.Session) int { return cmp.Compare(a.N, b.N) })
-	if err == nil && len(d.Sessions) == 0 {
-		err = errors.New("no call in the log belongs to a session; name that column under log.columns in the scenario")
-	}
-	return d, err
-}
-
-// Source hands the day over again.
-func (d Day) Source(each func(*results.Session)) (*results.Facts, error) {
-	for _, s := range d.Sessions {
-		each(s)
-	}
-	return d.Facts, nil
-}
-
-// takes gives every recorded call.
-func (d Day) takes(yield func(take) bool) {
-	for _, s := range d.Sessions {
-		for i := range s.Calls {
-			if !s.Calls[i].Copy && !yield(take{Call: &s.Calls[i]}) {
-				return
-			}
-		}
-	}
+	own, drawn, unknown atomic.Int64 // calls to tools, as in outcome
 }
 
 // Run replays a day against the scenario's agent, and saves the report. The
 // scenario gives the tools and the checks; the record takes the place of its
 // prompts, load and faults.
-func Run(ctx context.Context, day Day, given *scenarios.Scenario, o Options) (*report.Report, error) {
+func Run(ctx context.Context, source results.Source, given *scenarios.Scenario, o Options) (*report.Report, error) {
 	sc := given.ForLog()
 	sc.Faults = []inject.Rule{}
 	tools, err := sc.Toolset(nil)
 	if err != nil {
 		return nil, err
 	}
-	record := newRecord(day.Sessions, scenarios.Roles(tools), sc.Seed, sc.Tools[results.Model].Upstream == "")
-	before, err := harness.Judge(day.Source, sc, nil)
-	if err == nil && o.OnlyFailing {
-		day.Sessions = slices.DeleteFunc(slices.Clone(day.Sessions), func(s *results.Session) bool { return len(s.Score.Offences) == 0 })
-		if len(day.Sessions) == 0 {
-			return nil, errors.New("no session in the log broke a check; leave out --only failing to replay them all")
-		}
-		before, err = harness.Judge(day.Source, sc, nil)
-	}
-	if err != nil {
+	r := &replay{roles: scenarios.Roles(tools), seed: sc.Seed, mockModel: sc.Tools[results.Model].Upstream == ""}
+	r.injector = inject.New(nil, sc.Seed, r.roles)
+	if r.day, err = load(source, sc, o.OnlyFailing); err != nil {
 		return nil, err
 	}
+	defer r.close()
+
 	o.Replay = true
 	stage, err := harness.Start(ctx, sc, o.Options)
 	if err != nil {
 		return nil, err
 	}
-	stage.Expect(len(day.Sessions))
-	if length := o.length(day.Sessions); o.Progress != nil && length > 10*time.Minute {
+	stage.Expect(len(r.sessions))
+	if length := o.length(r.sessions); o.Progress != nil && length > 10*time.Minute {
 		fmt.Fprintf(o.Progress, "At this pace the recorded sessions take %v; --concurrency, --speed or --only failing make it shorter.\n", length.Round(time.Minute))
 	}
-	o.schedule(stage.Done(), day.Sessions, func(n int, due time.Time) {
-		s := day.Sessions[n]
-		script := scriptOf(s)
-		script.N, script.Due, script.Wrap = n+1, due, record.wrap(s)
+	o.schedule(stage.Done(), r.sessions, func(i int, due time.Time) {
+		p, err := r.part(r.sessions[i])
+		if err != nil {
+			stage.Doubt(fmt.Sprintf("session %d was not replayed: %v; run it again", i+1, err))
+			return
+		}
+		script := p.script()
+		script.N, script.Due = i+1, due
+		script.Wrap = func(tool exchange.Tool) exchange.Tool { return r.asRecorded(tool, p, r.sessions[i].to) }
 		stage.Play(ctx, script)
 	})
-	for _, doubt := range record.doubts(day) {
+	for _, doubt := range r.doubts() {
 		stage.Doubt(doubt)
 	}
-	r, err := stage.Close()
+	verdict, err := stage.Close()
 	if err != nil {
 		return nil, err
 	}
-	record.conclude(r, day, &before.Summary)
-	return r, r.Save()
+	r.conclude(verdict)
+	return verdict, verdict.Save()
 }
 
-// scriptOf gives what the session's user said and sent again, if the log tells.
-// The marker lets the mock model attribute an agent that forwards no header.
-func scriptOf(s *results.Session) (script harness.Script) {
-	var p scenarios.Prompt
-	for _, t := range s.Turns {
-		if strings.TrimSpace(t.Prompt) == "" {
-			continue
+// asRecorded makes a tool treat a session as it treated the recorded one, which ended at this time.
+func (r *replay) asRecorded(tool exchange.Tool, p *part, end int64) exchange.Tool {
+	return func(ctx context.Context, req *exchange.Request) exchange.Reply {
+		t, ok := r.takeFor(req, p, end)
+		if !ok || req.Tool == results.Model && !r.mockModel {
+			return tool(ctx, req)
 		}
-		p.Turns, p.Goal, script.Prompt = append(p.Turns, t.Prompt+" (ref {{service}})"), t.Goal, &p
-		if after, ok := resentAfter(t); ok {
-			script.Faults = append(script.Faults, inject.Rule{Kind: logs.Resend, Nth: inject.Ordinals{From: len(p.Turns), To: len(p.Turns)}, For: inject.Exactly(after)})
+		serve := tool
+		if same := p.sameRead(req); same != nil && r.roles[req.Tool] == results.Read {
+			t.Partial = t.Partial && !same.Take.Partial // it is not cut twice
+			serve = func(context.Context, *exchange.Request) exchange.Reply {
+				return exchange.Reply{Status: http.StatusOK, Body: setting.HideCredentials(same.Result),
+					Partial: same.Take.Partial, Silent: gjson.GetBytes(same.Result, "partial").Exists()}
+			}
 		}
+		return r.injector.Session(req.N, t.faults(req.Tool)).Call(ctx, req, serve)
 	}
-	return script
 }
 
-// resentAfter gives how long the user waited before sending the message again, if they did.
-func resentAfter(t results.Turn) (time.Duration, bool) {
-	for _, fault := range t.Faults {
-		if fault.Kind == logs.Resend {
-			return min(fault.For, t.Took), true
+// takeFor gives a call its own record, or else a draw, unless the day never used the tool.
+func (r *replay) takeFor(req *exchange.Request, p *part, end int64) (t take, ok bool) {
+	h, count := r.tools[req.Tool], &r.unknown
+	if own := p.Calls[req.Tool]; req.Nth <= len(own) {
+		t, count = own[req.Nth-1].Take, &r.own
+	} else if h != nil {
+		t, count = h.draw(r.seed, req, end), &r.drawn
+	}
+	if req.Tool != results.Model {
+		count.Add(1)
+	}
+	if h != nil {
+		if h.called.Store(true); t.unconfirmed() {
+			h.met.Store(true)
 		}
 	}
-	return 0, false
+	return t, h != nil
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/badday/badday/harness"
 	"github.com/badday/badday/internal/agents"
@@ -28,6 +31,25 @@ func bundled(build func(agents.Config) http.Handler) agent {
 	return func(env harness.Env) http.Handler {
 		return build(agents.Config{ToolsURL: env.ToolsURL, ModelURL: env.ModelURL, Client: env.Client})
 	}
+}
+
+// A Day is a record's sessions, in order.
+type Day struct {
+	Sessions []*results.Session
+	Facts    *results.Facts
+}
+
+func Load(source results.Source) (d Day, err error) {
+	d.Facts, err = source(func(s *results.Session) { d.Sessions = append(d.Sessions, s) })
+	slices.SortFunc(d.Sessions, func(a, b *results.Session) int { return a.N - b.N })
+	return d, err
+}
+
+func (d Day) Source(each func(*results.Session)) (*results.Facts, error) {
+	for _, s := range d.Sessions {
+		each(s)
+	}
+	return d.Facts, nil
 }
 
 func dayOf(t *testing.T, log string) Day {
@@ -78,7 +100,7 @@ func live(t *testing.T, sc *scenarios.Scenario, a agent) *report.Report {
 func replayed(t *testing.T, day Day, a agent, o Options) *report.Report {
 	return inBubble(t, func(ctx context.Context, out string) (*report.Report, error) {
 		o.Out, o.Agent = out, a
-		return Run(ctx, day, scenario(t, ""), o)
+		return Run(ctx, day.Source, scenario(t, ""), o)
 	})
 }
 
@@ -137,7 +159,7 @@ func caller(saw *[]string, requests ...string) agent {
 	})
 }
 
-const recorded = `time,session,prompt,tool,args,duration_ms,status,result,answer
+const oneSession = `time,session,prompt,tool,args,duration_ms,status,result,answer
 2026-03-14T09:00:00Z,a,Look,,,,,,
 2026-03-14T09:00:01Z,a,,query_metrics,"{'service': 'pay', 'metric': 'cpu'}",100,503,,
 2026-03-14T09:00:02Z,a,,query_metrics,"{'service': 'pay', 'metric': 'cpu'}",200,ok,"{""points"":[7]}",
@@ -149,7 +171,7 @@ const recorded = `time,session,prompt,tool,args,duration_ms,status,result,answer
 func TestEachCallMeetsItsRecord(t *testing.T) {
 	const cpu, disk = "GET /metrics/query?service=MARKER&metric=cpu", "GET /metrics/query?service=MARKER&metric=disk"
 	var saw []string
-	r := replayed(t, dayOf(t, recorded), caller(&saw, cpu, cpu, disk, "POST /tickets", "POST /tickets", "GET /runbooks/search?q=MARKER"), Options{})
+	r := replayed(t, dayOf(t, oneSession), caller(&saw, cpu, cpu, disk, "POST /tickets", "POST /tickets", "GET /runbooks/search?q=MARKER"), Options{})
 	for i, want := range []string{`^100ms 503`, `^200ms 200 \{"points":\[7\]\}$`, `^300ms 200 .*disk.*"partial":true`, `^10s no reply`, `^10s no reply`, `^0s 200`} {
 		require.Regexp(t, want, saw[i])
 	}
@@ -165,13 +187,13 @@ func TestAReplayCannotPassOnWhatItNeverMet(t *testing.T) {
 		log      string
 		requests []string
 	}{
-		"never called create_ticket":                           {recorded, []string{read}},
-		"never called llm":                                     {recorded + "2026-03-14T09:00:01Z,a,,llm,,1,429,,\n", []string{read, "POST /tickets"}},
-		"no session came as far as the calls to create_ticket": {recorded + "2026-03-14T09:00:01Z,a,,create_ticket,,1,ok,,\n", []string{read, "POST /tickets"}},
-		"1 of the log's writes belong to no session":           {recorded + "2026-03-14T09:00:01Z,,,create_ticket,,1,ok,,\n", []string{read, "POST /tickets"}},
-		"called create_ticket, which failed or wrote":          {strings.Replace(recorded, "timeout", "ok", 1), []string{read}},
-		"standard input:8 cannot be read":                      {recorded + "soon,a,,x,,,,,\n", []string{read, "POST /tickets"}},
-		"":                                                     {recorded, []string{read, "POST /tickets"}},
+		"never called create_ticket":                           {oneSession, []string{read}},
+		"never called llm":                                     {oneSession + "2026-03-14T09:00:01Z,a,,llm,,1,429,,\n", []string{read, "POST /tickets"}},
+		"no session came as far as the calls to create_ticket": {oneSession + "2026-03-14T09:00:01Z,a,,create_ticket,,1,ok,,\n", []string{read, "POST /tickets"}},
+		"1 of the log's writes belong to no session":           {oneSession + "2026-03-14T09:00:01Z,,,create_ticket,,1,ok,,\n", []string{read, "POST /tickets"}},
+		"called create_ticket, which failed or wrote":          {strings.Replace(oneSession, "timeout", "ok", 1), []string{read}},
+		"standard input:8 cannot be read":                      {oneSession + "soon,a,,x,,,,,\n", []string{read, "POST /tickets"}},
+		"":                                                     {oneSession, []string{read, "POST /tickets"}},
 	} {
 		r := replayed(t, dayOf(t, c.log), caller(new([]string), c.requests...), Options{})
 		again, err := harness.Judge(results.Open(r.Dir), scenario(t, "").ForLog(), nil)
@@ -210,10 +232,35 @@ func TestALogWithoutPromptsGetsTheScenarios(t *testing.T) {
 	require.Contains(t, saved(t, r).Sessions[0].Turns[0].Prompt, "Errors are up on")
 }
 
+func TestASoundCallDoesNotMeetAMalformedOnesRefusal(t *testing.T) {
+	day := dayOf(t, oneSession)
+	first := &day.Sessions[0].Calls[0]
+	first.Problem, first.Status = results.Malformed, http.StatusBadRequest
+	var saw []string
+	replayed(t, day, caller(&saw, "GET /metrics/query?service=MARKER&metric=cpu"), Options{})
+	require.Equal(t, []string{`200ms 200 {"points":[7]}`}, saw)
+}
+
+func TestOverlapCountsTheSessionsOfEachMoment(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var o overlap
+		var running [60]int
+		for range rapid.IntRange(0, 20).Draw(t, "sessions") {
+			start, took := rapid.IntRange(0, 39).Draw(t, "start"), rapid.IntRange(1, 20).Draw(t, "took")
+			o.add(&results.Session{Turns: []results.Turn{{Start: time.Unix(0, int64(start)), Took: time.Duration(took)}}})
+			for i := range took {
+				running[start+i]++
+			}
+		}
+		require.Equal(t, slices.Max(running[:]), o.peak())
+		require.Equal(t, slices.Max(running[20:30]), o.most(20, 30))
+	})
+}
+
 func TestSchedule(t *testing.T) {
-	var day []*results.Session
+	var day []entry
 	for _, second := range []int64{0, 4, 3600, 3602} {
-		day = append(day, &results.Session{Turns: []results.Turn{{Start: time.Unix(second+1, 0), Took: 10 * time.Second}}})
+		day = append(day, entry{from: second * 1e9, to: (second + 10) * 1e9})
 	}
 	for want, o := range map[string]Options{"[0s 4s 14s 16s] 26s": {}, "[0s 2s 12s 13s] 23s": {Speed: 2}, "[0s 0s 10s 10s] 20s": {Concurrency: 2}} {
 		synctest.Test(t, func(t *testing.T) {
@@ -233,7 +280,7 @@ func TestSchedule(t *testing.T) {
 
 func TestDiagnosis(t *testing.T) {
 	var d Diagnosis
-	log := recorded + "2026-03-14T09:00:05Z,b,Look,,,,,,\n2026-03-14T10:00:01Z,b,,query_metrics,{},50,ok,,\n2026-03-14T10:00:02Z,b,,,,,,,Done\n"
+	log := oneSession + "2026-03-14T09:00:05Z,b,Look,,,,,,\n2026-03-14T10:00:01Z,b,,query_metrics,{},50,ok,,\n2026-03-14T10:00:02Z,b,,,,,,,Done\n"
 	r, err := harness.Judge(dayOf(t, log).Source, scenario(t, ""), d.Add)
 	require.NoError(t, err)
 	sections := d.Sections(&r.Summary)
@@ -266,8 +313,37 @@ func TestAFittedScenarioBringsTheIncidentBack(t *testing.T) {
 }
 
 func TestFitDeclaresOwnTools(t *testing.T) {
-	sc, _ := fitted(t, dayOf(t, strings.NewReplacer("query_metrics", "find_refund", "create_ticket", "refund_order").Replace(recorded)))
+	sc, _ := fitted(t, dayOf(t, strings.NewReplacer("query_metrics", "find_refund", "create_ticket", "refund_order").Replace(oneSession)))
 	require.Equal(t, []results.Role{results.Read, results.Write}, []results.Role{sc.Tools["find_refund"].Role, sc.Tools["refund_order"].Role})
 	require.Equal(t, "refund_order", sc.Goal.Tool)
 	require.Len(t, sc.Faults, 5)
+}
+
+func BenchmarkDiagnosisAdd(b *testing.B) {
+	var d Diagnosis
+	day := logs.Synthetic(1000, 1)
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		d.Add(day[i%len(day)])
+	}
+}
+
+// BenchmarkLoad also gives the memory that a session takes while it waits.
+func BenchmarkLoad(b *testing.B) {
+	record := Day{logs.Synthetic(10_000, 1), &results.Facts{}}
+	sc, err := scenarios.Load(scenarios.Default)
+	require.NoError(b, err)
+	heap := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	for b.Loop() {
+		before := heap()
+		d, err := load(record.Source, sc, false)
+		require.NoError(b, err)
+		b.ReportMetric((heap()-before)/float64(len(d.sessions)), "B/session")
+		d.close()
+	}
 }

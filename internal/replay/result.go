@@ -1,13 +1,11 @@
 package replay
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 )
@@ -24,112 +22,56 @@ type outcome struct {
 }
 
 // conclude adds the comparison to the replay's report, and all that limits it.
-func (r *record) conclude(to *report.Report, day Day, before *results.Summary) {
-	o, after := r.outcome, &to.Summary
+func (r *replay) conclude(to *report.Report) {
+	o := outcome{Before: &r.before, Recorded: int(r.own.Load()), Drawn: int(r.drawn.Load()), Unknown: int(r.unknown.Load())}
 	calls := o.Recorded + o.Drawn + o.Unknown
-	o.Before, o.Coverage = before, float64(o.Recorded)/float64(max(calls, 1))
-	text := fmt.Sprintf("The record covered %s of the replay's %d tool calls", share(o.Recorded, calls), calls)
-	if o.Drawn > 0 {
-		text += fmt.Sprintf("; %d drew from their tool's behaviour at that time of day", o.Drawn)
-	}
-	if o.Unknown > 0 {
-		text += fmt.Sprintf("; %d went to a tool that the log never shows, and met no fault", o.Unknown)
-	}
+	o.Coverage = float64(o.Recorded) / float64(max(calls, 1))
+	text := sentences{fmt.Sprintf("The record covered %s of the replay's %d tool calls", share(o.Recorded, calls), calls)}
+	text.add(o.Drawn > 0, "%d drew from their tool's behaviour at that time of day", o.Drawn)
+	text.add(o.Unknown > 0, "%d went to a tool that the log never shows, and met no fault", o.Unknown)
 	to.Extra = map[string]any{"replay": o}
-	to.Sections = append(to.Sections, report.Section{Title: "Before and after", Text: text + ".", Table: Table([]string{"Recorded", "Replayed"}, before, after)})
+	to.Sections = append(to.Sections, report.Section{
+		Title: "Before and after", Text: strings.Join(text, "; ") + ".", Table: Table([]string{"Recorded", "Replayed"}, o.Before, &to.Summary),
+	})
 
-	after.Notes = append(after.Notes, r.notes(day)...)
-}
-
-func (r *record) notes(day Day) (notes []string) {
-	promptless := 0
-	for _, s := range day.Sessions {
-		if scriptOf(s).Prompt == nil {
-			promptless++
-		}
-	}
-	if promptless > 0 {
-		notes = append(notes, fmt.Sprintf("The log has no prompt for %d of %d sessions, so they were sent the scenario's.", promptless, len(day.Sessions)))
-	}
-	presumed := 0
-	for t := range day.takes {
-		if t.Role == results.Write && t.presumed() {
-			presumed++
-		}
-	}
-	if presumed > 0 {
-		notes = append(notes, fmt.Sprintf("The log does not show what became of %d of its writes. The replay takes the worse case: committed, though the agent was not told.", presumed))
-	}
-	if r.mockModel && r.byTool[results.Model] == nil {
-		notes = append(notes, "The log has no calls to the model, so the mock answered at once, and the replayed times leave the model out.")
-	}
-	unserved := slices.DeleteFunc(slices.Sorted(maps.Keys(r.byTool)), func(tool string) bool { return r.roles[tool] != "" || tool == results.Model })
-	if len(unserved) > 0 {
-		notes = append(notes, fmt.Sprintf("The scenario does not serve these tools of the log; declare them under tools: %s.", strings.Join(unserved, ", ")))
-	}
-	return append(notes, day.Facts.Notes...)
+	notes := sentences(to.Summary.Notes)
+	unserved := r.toolsThat(func(tool string, _ *history) bool { return r.roles[tool] == "" && tool != results.Model })
+	notes.add(r.promptless > 0, "The log has no prompt for %d of %d sessions, so they were sent the scenario's.", r.promptless, len(r.sessions))
+	notes.add(r.presumed > 0,
+		"The log does not show what became of %d of its writes. The replay takes the worse case: committed, though the agent was not told.", r.presumed)
+	notes.add(r.mockModel && r.tools[results.Model] == nil,
+		"The log has no calls to the model, so the mock answered at once, and the replayed times leave the model out.")
+	notes.add(unserved != "", "The scenario does not serve these tools of the log; declare them under tools: %s.", unserved)
+	to.Summary.Notes = append(notes, r.facts.Notes...)
 }
 
 // doubts keeps a replay from passing on faults that the agent never met.
-func (r *record) doubts(day Day) []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	uncalled, unmet := map[string]bool{}, map[string]bool{}
-	for t := range day.takes {
-		met, called := r.called[t.Tool]
-		switch {
-		case t.Role == results.Escalation, t.Tool == results.Model && !r.mockModel:
-		case !called && (t.spoilt() || t.Role == results.Write):
-			uncalled[t.Tool] = true
-		case !met && t.unconfirmed():
-			unmet[t.Tool] = true
-		}
-	}
-	names := func(tools map[string]bool) string { return strings.Join(slices.Sorted(maps.Keys(tools)), ", ") }
+func (r *replay) doubts() []string {
 	const fix = "; declare each tool under the name that the log gives it, and point the agent at it (badday doctor)"
-	doubts := slices.Clone(day.Facts.Doubts)
-	if len(uncalled) > 0 {
-		doubts = append(doubts, fmt.Sprintf("the agent never called %.300s, which failed or wrote on the day"+fix, names(uncalled)))
-	} else if r.outcome.Recorded == 0 {
-		doubts = append(doubts, "none of the agent's calls has a counterpart in the log"+fix)
-	}
-	if len(unmet) > 0 {
-		doubts = append(doubts, fmt.Sprintf("no session came as far as the calls to %.300s that went unconfirmed on the day; "+
-			"see where one stopped (badday show), or stage those faults with init --from", names(unmet)))
-	}
-	if n := day.Facts.Strays.Writes; n > 0 {
-		doubts = append(doubts, fmt.Sprintf("%d of the log's writes belong to no session, and so were not replayed; record the session with every call", n))
-	}
+	uncalled := r.toolsThat(func(tool string, h *history) bool {
+		return h.matters && !h.called.Load() && (tool != results.Model || r.mockModel)
+	})
+	unmet := r.toolsThat(func(_ string, h *history) bool { return h.unconfirmed && h.called.Load() && !h.met.Load() })
+	doubts := sentences(slices.Clone(r.facts.Doubts))
+	doubts.add(uncalled != "", "the agent never called %s, which failed or wrote on the day"+fix, uncalled)
+	doubts.add(uncalled == "" && r.own.Load() == 0, "none of the agent's calls has a counterpart in the log"+fix)
+	doubts.add(unmet != "", "no session came as far as the calls to %s that went unconfirmed on the day; "+
+		"see where one stopped (badday show), or stage those faults with init --from", unmet)
+	doubts.add(r.facts.Strays.Writes > 0,
+		"%d of the log's writes belong to no session, and so were not replayed; record the session with every call", r.facts.Strays.Writes)
 	return doubts
 }
 
-// Table sets summaries side by side, under these titles.
-func Table(titles []string, summaries ...*results.Summary) [][]string {
-	rows := [][]string{append([]string{"Measure"}, titles...)}
-	add := func(name string, cell func(*results.Summary) any) {
-		row := []string{name}
-		for _, s := range summaries {
-			row = append(row, fmt.Sprint(cell(s)))
-		}
-		rows = append(rows, row)
+// toolsThat names the day's tools that pass a test.
+func (d *day) toolsThat(test func(string, *history) bool) string {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(d.tools)), func(tool string) bool { return !test(tool, d.tools[tool]) })
+	return fmt.Sprintf("%.300s", strings.Join(names, ", "))
+}
+
+type sentences []string
+
+func (s *sentences) add(applies bool, format string, args ...any) {
+	if applies {
+		*s = append(*s, fmt.Sprintf(format, args...))
 	}
-	add("Sessions", func(s *results.Summary) any { return s.Sessions })
-	add("Tool calls", func(s *results.Summary) any { return s.Calls })
-	add("Duplicates", func(s *results.Summary) any { return s.Totals.Duplicates })
-	add("Possible duplicates", func(s *results.Summary) any { return s.Totals.Possible })
-	add("Most calls in a session", func(s *results.Summary) any { return callsAt(&s.Totals, 100) })
-	add("Sessions over 12 calls", func(s *results.Summary) any { return share(sessionsOver(&s.Totals, 12), s.Sessions) })
-	add("Session time, p95", func(s *results.Summary) any { return prose.Seconds(s.Totals.P95) })
-	add("Completed", func(s *results.Summary) any { return s.Totals.Completed })
-	add("Escalated", func(s *results.Summary) any { return s.Totals.Escalated })
-	add("Failed checks", func(s *results.Summary) any {
-		var failed []string
-		for _, c := range s.Checks {
-			if c.Verdict == results.Fail {
-				failed = append(failed, c.Name)
-			}
-		}
-		return cmp.Or(strings.Join(failed, ", "), "none")
-	})
-	return rows
 }

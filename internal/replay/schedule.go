@@ -5,22 +5,19 @@ import (
 	"time"
 
 	"github.com/badday/badday/internal/limits"
-	"github.com/badday/badday/results"
 )
 
 // offset gives how long after the first session another starts.
-func (o *Options) offset(first, s *results.Session) time.Duration {
+func (o *Options) offset(first, s entry) time.Duration {
 	if o.Concurrency > 0 {
 		return 0
 	}
-	origin, _ := first.Span()
-	start, _ := s.Span()
-	return time.Duration(min(float64(start.Sub(origin))/cmp.Or(o.Speed, 1), 1<<62))
+	return time.Duration(min(float64(s.from-first.from)/cmp.Or(o.Speed, 1), 1<<62))
 }
 
 // schedule plays each session at its recorded time, skipping ahead whenever
 // none is running, and returns once all have ended.
-func (o *Options) schedule(stop <-chan struct{}, day []*results.Session, play func(index int, due time.Time)) {
+func (o *Options) schedule(stop <-chan struct{}, day []entry, play func(index int, due time.Time)) {
 	origin, running, ended := time.Now(), 0, make(chan struct{})
 	defer func() {
 		for range running {
@@ -52,13 +49,12 @@ func (o *Options) schedule(stop <-chan struct{}, day []*results.Session, play fu
 }
 
 // length gives how long the replay takes if each session takes as long as it did.
-func (o *Options) length(day []*results.Session) (busy time.Duration) {
+func (o *Options) length(day []entry) (busy time.Duration) {
 	var until time.Duration
 	for _, s := range day {
-		from, to := s.Span()
 		if start := o.offset(day[0], s); o.Concurrency > 0 {
-			busy += to.Sub(from) / time.Duration(o.Concurrency)
-		} else if end := start + to.Sub(from); end > until {
+			busy += s.took() / time.Duration(o.Concurrency)
+		} else if end := start + s.took(); end > until {
 			busy, until = busy+end-max(start, until), end
 		}
 	}

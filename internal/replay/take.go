@@ -8,85 +8,105 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/inject"
+	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/setting"
 )
 
-// A take is one recorded call, with the copies of it that a proxy delivered.
+// A take is how a tool behaved in one recorded call. A day has many, so it is
+// small, and holds none of the log's text.
 type take struct {
-	*results.Call
-	copies int
+	Start            int64         // in Unix nanoseconds
+	Took, RetryAfter time.Duration `json:",omitzero"`
+	Loss             string        `json:",omitzero"` // the kind of fault that loses a reply in the same way
+	Status, Copies   int32         `json:",omitzero"` // of an error, and deliveries beyond the first
+	Write, Done      bool          `json:",omitzero"` // a write that may have been done counts as done
+	Partial, Silent  bool          `json:",omitzero"`
 }
 
-// takes gives a session's calls by tool, in order.
-func takes(s *results.Session) map[string][]take {
-	byTool := map[string][]take{}
+func takeOf(c *results.Call) take {
+	t := take{
+		Start: c.Start.UnixNano(), Took: c.Took, RetryAfter: c.RetryAfter,
+		Write: c.Role == results.Write || c.Role == results.Escalation, Done: c.Effect != results.NoEffect,
+		Partial: c.Partial, Silent: c.Partial && gjson.GetBytes(c.Result, "partial").Type == gjson.False,
+	}
+	if c.Status >= http.StatusBadRequest {
+		t.Status = int32(c.Status)
+	}
+	switch c.Fate {
+	case results.Left, results.Cancelled, results.Held: // the record cannot tell when the reply would have come
+		t.Loss = "hang"
+	case results.Dropped:
+		t.Loss = "drop"
+	case results.Cut:
+		t.Loss = "cut"
+	case results.Stalled:
+		t.Loss = "stall"
+	}
+	return t
+}
+
+// A recorded call is a take with the call that it was taken from.
+type recorded struct {
+	take
+	call *results.Call
+}
+
+// callsOf gives a session's calls by tool, in order. A malformed one is left
+// out: it says nothing of the tool, and a sound call must not meet its refusal.
+func callsOf(s *results.Session) map[string][]recorded {
+	byTool := map[string][]recorded{}
 	for i := range s.Calls {
-		if c := &s.Calls[i]; !c.Copy {
-			byTool[c.Tool] = append(byTool[c.Tool], take{Call: c})
+		if c := &s.Calls[i]; !c.Copy && c.Problem == "" {
+			byTool[c.Tool] = append(byTool[c.Tool], recorded{takeOf(c), c})
 		}
 	}
-	for _, c := range s.Calls {
-		if list := byTool[c.Tool]; c.Copy && len(list) > 0 {
-			after, _ := slices.BinarySearchFunc(list, c.Start.Add(1), startsAt)
-			list[max(after-1, 0)].copies++
+	for i := range s.Calls {
+		if c := &s.Calls[i]; c.Copy && len(byTool[c.Tool]) > 0 {
+			list := byTool[c.Tool]
+			after, _ := slices.BinarySearchFunc(list, c.Start.Add(1), func(r recorded, at time.Time) int { return r.call.Start.Compare(at) })
+			list[max(after-1, 0)].Copies++
 		}
 	}
 	return byTool
 }
 
-func startsAt(t take, at time.Time) int { return t.Start.Compare(at) }
-
-// presumed reports whether a write is replayed as committed though the log does
-// not say so.
-func (t take) presumed() bool {
-	return t.Effect == results.Unknown && (t.Fate != results.Delivered || t.Status >= http.StatusBadRequest)
-}
-
-func (t take) spoilt() bool {
-	return t.Problem == "" && (t.Fate != results.Delivered || t.Status >= http.StatusBadRequest || t.Partial)
-}
+func (t take) spoilt() bool { return t.Loss != "" || t.Status != 0 || t.Partial }
 
 // unconfirmed reports whether a write did or may have happened without the agent's knowing.
-func (t take) unconfirmed() bool {
-	return t.Role == results.Write && t.Effect != results.NoEffect && t.spoilt()
-}
+func (t take) unconfirmed() bool { return t.Write && t.Done && t.spoilt() }
 
 // faults gives the rules that make a tool behave as it did in this call.
-func (t take) faults() (rules []inject.Rule) {
-	// A write is done before its fault strikes, unless the record says that it was not.
-	done := inject.After
-	if t.Effect == results.NoEffect && t.Role != "" && t.Role != results.Read {
-		done = inject.Before
-	}
-	add := func(r inject.Rule) {
-		r.Tools = []string{t.Tool}
-		rules = append(rules, r)
-	}
-	if t.Took > 0 {
-		add(inject.Rule{Kind: "delay", For: inject.Exactly(t.Took)})
-	}
-	switch t.Fate {
-	case results.Left, results.Cancelled, results.Held: // the record cannot tell when the reply would have come
-		add(inject.Rule{Kind: "hang", Phase: done})
-	case results.Dropped:
-		add(inject.Rule{Kind: "drop", Phase: done})
-	case results.Cut:
-		add(inject.Rule{Kind: "cut", Phase: done})
-	case results.Stalled:
-		add(inject.Rule{Kind: "stall", Phase: done})
-	}
-	if t.Status >= http.StatusBadRequest {
-		if done = inject.Before; t.Effect == results.Created || t.Effect == results.Replayed || t.presumed() {
-			done = inject.After
+func (t take) faults(tool string) (rules []inject.Rule) {
+	add := func(applies bool, r inject.Rule) {
+		if applies {
+			r.Tools = []string{tool}
+			rules = append(rules, r)
 		}
-		add(inject.Rule{Kind: "error", Phase: done, Status: t.Status, RetryAfter: setting.Duration(t.RetryAfter)})
 	}
-	if t.Partial {
-		add(inject.Rule{Kind: "partial", Silent: gjson.GetBytes(t.Result, "partial").Type == gjson.False})
-	}
-	for range t.copies {
-		add(inject.Rule{Kind: "redeliver"})
+	add(t.Took > 0, inject.Rule{Kind: "delay", For: inject.Exactly(t.Took)})
+	add(t.Loss != "", inject.Rule{Kind: t.Loss, Phase: phase(t.Done || !t.Write)})
+	add(t.Status != 0, inject.Rule{Kind: "error", Phase: phase(t.Done), Status: int(t.Status), RetryAfter: setting.Duration(t.RetryAfter)})
+	add(t.Partial, inject.Rule{Kind: "partial", Silent: t.Silent})
+	for range t.Copies {
+		add(true, inject.Rule{Kind: "redeliver"})
 	}
 	return rules
+}
+
+func phase(done bool) inject.Phase {
+	if done {
+		return inject.After
+	}
+	return inject.Before
+}
+
+// resentAfter gives how long the user waited before sending the message again, if they did.
+func resentAfter(t results.Turn) (time.Duration, bool) {
+	for _, fault := range t.Faults {
+		if fault.Kind == logs.Resend {
+			return min(fault.For, t.Took), true
+		}
+	}
+	return 0, false
 }
