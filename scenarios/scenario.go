@@ -11,7 +11,6 @@ import (
 
 	"github.com/badday/badday/assert"
 	"github.com/badday/badday/inject"
-	"github.com/badday/badday/internal/compare"
 	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/internal/model"
 	"github.com/badday/badday/mocktools"
@@ -38,8 +37,8 @@ type Scenario struct {
 	Faults []inject.Rule             `json:"faults" jsonschema:"what goes wrong"`
 	Checks assert.Checks             `json:"checks" jsonschema:"what must hold"`
 
-	Margins compare.Margins `json:"margins,omitzero" jsonschema:"how much worse a candidate may be than its baseline"`
-	Log     logs.Mapping    `json:"log,omitzero" jsonschema:"how to read a production log"`
+	Margins Margins      `json:"margins,omitzero" jsonschema:"how much worse a candidate may be than its baseline"`
+	Log     logs.Mapping `json:"log,omitzero" jsonschema:"how to read a production log"`
 
 	source        *node // for the lines of errors
 	inheritedGoal bool

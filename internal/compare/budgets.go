@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -37,22 +38,37 @@ func newBudgets(c assert.Checks) budgets {
 		}
 	}
 	if c.Completion != nil {
-		b.rates = append(b.rates, rate{check: "completion", allowed: 1 - float64(or(c.Completion.Min, 0.5)),
+		b.rates = append(b.rates, rate{check: "completion", allowed: 1 - float64(*cmp.Or(c.Completion.Min, new(setting.Share(0.5)))),
 			wrong: func(s *results.Score) (bool, bool) { return !s.Completed, s.Ended }})
 	}
 	return b
 }
 
-func (b *budgets) add(s *results.Session) {
-	for _, o := range s.Score.Offences {
+func (b *budgets) add(s *results.Score) {
+	for _, o := range s.Offences {
 		if !o.Shared || o.Check == "duplicates" { // their limit is a count, which never falls
 			b.offends[o.Check] = true
 		}
 	}
 	for i := range b.rates {
-		if is, known := b.rates[i].wrong(&s.Score); known {
-			b.rates[i].bad += one(is)
-			b.rates[i].seen++
+		r := &b.rates[i]
+		if is, known := r.wrong(s); known {
+			if r.seen++; is {
+				r.bad++
+			}
+		}
+	}
+}
+
+// doubtLuck makes inconclusive each check whose verdict more sessions could turn.
+// Beside a failure that stands, a pass is left as it is.
+func (b *budgets) doubtLuck(checks []results.Check, failed bool) {
+	stands := func(c results.Check) bool { return c.Verdict == results.Fail && b.broken(c.Name) }
+	failed = failed || slices.ContainsFunc(checks, stands)
+	for i, c := range checks {
+		if c.Verdict == results.Fail && !stands(c) || c.Verdict == results.Pass && !failed && !b.kept(c.Name) {
+			c.Verdict, c.Detail, c.Fix = results.Inconclusive, c.Detail+"; so few sessions could do that by chance", "Wait for more sessions."
+			checks[i] = c
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/badday/badday/assert"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/scenarios"
 	"github.com/badday/badday/setting"
 )
 
@@ -21,8 +22,25 @@ type conduct func(n int, s *results.Score)
 
 func sound(int, *results.Score) {}
 
-func fill(o Options, sessions int, sides ...conduct) *Comparison {
-	c := New(o)
+func one(is bool) float64 {
+	if is {
+		return 1
+	}
+	return 0
+}
+
+type options struct {
+	Margins scenarios.Margins
+	Checks  assert.Checks
+	Paired  bool
+}
+
+func (o options) comparison() *Comparison {
+	return New(&scenarios.Scenario{Margins: o.Margins, Checks: o.Checks}, map[bool]Pairing{true: Paired}[o.Paired])
+}
+
+func fill(o options, sessions int, sides ...conduct) *Comparison {
+	c := o.comparison()
 	for side, change := range sides {
 		for n := 1; n <= sessions; n++ {
 			s := &results.Session{Start: results.Start{N: n}, Calls: aWrite,
@@ -52,28 +70,28 @@ func TestVerdicts(t *testing.T) {
 		name                string
 		sessions            int
 		baseline, candidate conduct
-		margins             Margins
+		margins             scenarios.Margins
 		want                results.Verdict
 		reason              string
 	}{
-		{"no sessions", 0, sound, sound, Margins{}, results.Inconclusive, "nothing to compare"},
-		{"ten are too few", 10, sound, sound, Margins{}, results.Inconclusive, "it would take about"},
-		{"400 equal", 400, sound, sound, Margins{}, results.Pass, "within its margin"},
-		{"four calls become seven", 40, sound, calls(7), Margins{}, results.Fail, "calls went from 4.00 to 7.00"},
-		{"seven become four", 400, calls(7), sound, Margins{}, results.Pass, ""},
-		{"a wider margin", 400, sound, calls(7), Margins{Calls: Margin{Floor: new(5.0)}}, results.Pass, ""},
-		{"right on the margin", 400, sound, calls(5), Margins{}, results.Inconclusive, "cannot settle calls"},
-		{"milliseconds", 400, takes(3 * time.Millisecond), takes(40 * time.Millisecond), Margins{}, results.Pass, ""},
+		{"no sessions", 0, sound, sound, scenarios.Margins{}, results.Inconclusive, "nothing to compare"},
+		{"ten are too few", 10, sound, sound, scenarios.Margins{}, results.Inconclusive, "it would take about"},
+		{"400 equal", 400, sound, sound, scenarios.Margins{}, results.Pass, "within its margin"},
+		{"four calls become seven", 40, sound, calls(7), scenarios.Margins{}, results.Fail, "calls went from 4.00 to 7.00"},
+		{"seven become four", 400, calls(7), sound, scenarios.Margins{}, results.Pass, ""},
+		{"a wider margin", 400, sound, calls(7), scenarios.Margins{Calls: scenarios.Margin{Floor: new(5.0)}}, results.Pass, ""},
+		{"right on the margin", 400, sound, calls(5), scenarios.Margins{}, results.Inconclusive, "cannot settle calls"},
+		{"milliseconds", 400, takes(3 * time.Millisecond), takes(40 * time.Millisecond), scenarios.Margins{}, results.Pass, ""},
 		{"without a floor", 400, takes(3 * time.Millisecond), takes(40 * time.Millisecond),
-			Margins{Time: TimeMargin{Floor: new(setting.Duration)}}, results.Fail, "time went from 3ms to 40ms"},
-		{"a slow tenth", 400, sound, func(n int, s *results.Score) { s.Time *= time.Duration(1 + 4*one(n%10 == 0)) }, Margins{}, results.Fail, "time"},
-		{"giving up", 400, sound, func(n int, s *results.Score) { s.Completed = n%4 > 0 }, Margins{}, results.Fail, "completion went from 100.0% to 75.0%"},
-		{"tokens on one side", 400, tokens, sound, Margins{}, results.Inconclusive, "only one side recorded tokens"},
-		{"the candidate's endings go missing", 400, sound, unseen, Margins{}, results.Inconclusive, "cannot settle completion, escalation"},
-		{"both lack the same endings", 400, unseen, unseen, Margins{}, results.Pass, ""},
+			scenarios.Margins{Time: scenarios.TimeMargin{Floor: new(setting.Duration)}}, results.Fail, "time went from 3ms to 40ms"},
+		{"a slow tenth", 400, sound, func(n int, s *results.Score) { s.Time *= time.Duration(1 + 4*one(n%10 == 0)) }, scenarios.Margins{}, results.Fail, "time"},
+		{"giving up", 400, sound, func(n int, s *results.Score) { s.Completed = n%4 > 0 }, scenarios.Margins{}, results.Fail, "completion went from 100.0% to 75.0%"},
+		{"tokens on one side", 400, tokens, sound, scenarios.Margins{}, results.Inconclusive, "only one side recorded tokens"},
+		{"the candidate's endings go missing", 400, sound, unseen, scenarios.Margins{}, results.Inconclusive, "cannot settle completion, escalation"},
+		{"both lack the same endings", 400, unseen, unseen, scenarios.Margins{}, results.Pass, ""},
 	} {
 		for _, paired := range []bool{false, true} {
-			r := fill(Options{Margins: tc.margins, Paired: paired}, tc.sessions, tc.baseline, tc.candidate).Result(Evidence{})
+			r := fill(options{Margins: tc.margins, Paired: paired}, tc.sessions, tc.baseline, tc.candidate).Result(Evidence{})
 			require.Equal(t, tc.want, r.Verdict, "%s, paired %v: %s", tc.name, paired, r.Reason)
 			require.Contains(t, r.Reason, tc.reason, tc.name)
 			_, err := json.Marshal(r)
@@ -83,15 +101,15 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestTheEstimateOfSessionsSuffices(t *testing.T) {
-	more := fill(Options{}, 10, sound, sound).Result(Evidence{}).MoreSessions
-	require.Equal(t, results.Pass, fill(Options{}, 10+more, sound, sound).Leaning())
-	require.Equal(t, results.Inconclusive, fill(Options{}, more*3/4, sound, sound).Leaning())
+	more := fill(options{}, 10, sound, sound).Result(Evidence{}).MoreSessions
+	require.Equal(t, results.Pass, fill(options{}, 10+more, sound, sound).Leaning())
+	require.Equal(t, results.Inconclusive, fill(options{}, more*3/4, sound, sound).Leaning())
 }
 
 func TestPairingCancelsWhatBothSidesMet(t *testing.T) {
 	faulted := func(n int, s *results.Score) { s.Completed = n%2 == 0 }
-	require.Equal(t, results.Pass, fill(Options{Paired: true}, 250, faulted, faulted).Leaning())
-	require.Equal(t, results.Inconclusive, fill(Options{}, 250, faulted, faulted).Leaning())
+	require.Equal(t, results.Pass, fill(options{Paired: true}, 250, faulted, faulted).Leaning())
+	require.Equal(t, results.Inconclusive, fill(options{}, 250, faulted, faulted).Leaning())
 }
 
 func TestWhileLiveRatesFailOnlyByTheirInterval(t *testing.T) {
@@ -110,7 +128,7 @@ func TestWhileLiveRatesFailOnlyByTheirInterval(t *testing.T) {
 		{"calls", func(_ int, s *results.Score) { s.Offences = []results.Offence{{Check: "calls"}} }, results.Fail},
 	} {
 		checks := assert.Checks{Time: &assert.Time{P95: setting.Duration(45 * time.Second)}, Completion: &assert.Completion{}}
-		c := fill(Options{Checks: checks}, 40, tc.conduct, tc.conduct)
+		c := fill(options{Checks: checks}, 40, tc.conduct, tc.conduct)
 		e := Evidence{Summaries: [2]results.Summary{Candidate: {Checks: []results.Check{{Name: tc.check, Verdict: results.Fail}}}}}
 		require.Equal(t, results.Fail, c.Result(e).Verdict, tc.check)
 		e.Live = true
@@ -122,7 +140,7 @@ func TestGapsInTheEvidence(t *testing.T) {
 	checked := func(name string, v results.Verdict) results.Summary {
 		return results.Summary{Sessions: 400, Checks: []results.Check{{Name: name, Verdict: v, Detail: "why"}}}
 	}
-	c := fill(Options{}, 400, sound, sound)
+	c := fill(options{}, 400, sound, sound)
 	for name, e := range map[string]Evidence{
 		"a doubt":            {Doubts: []string{"spans were shed"}},
 		"open sessions":      {Open: [2]int{Candidate: 100}},
@@ -135,12 +153,12 @@ func TestGapsInTheEvidence(t *testing.T) {
 	require.Equal(t, results.Pass, c.Result(Evidence{Summaries: [2]results.Summary{Baseline: checked("duplicates", results.Fail)}}).Verdict)
 
 	// Calls that the baseline made but no session owns are no proof against the candidate.
-	c = fill(Options{}, 400, sound, func(_ int, s *results.Score) { s.Calls = 7 })
+	c = fill(options{}, 400, sound, func(_ int, s *results.Score) { s.Calls = 7 })
 	require.Equal(t, results.Inconclusive, c.Result(Evidence{Summaries: [2]results.Summary{Baseline: {Sessions: 400, Unattributed: 1200}}}).Verdict)
 }
 
 func TestReport(t *testing.T) {
-	r := fill(Options{Paired: true}, 400, sound, func(n int, s *results.Score) { s.Completed = n%4 > 0 }).Result(Evidence{})
+	r := fill(options{Paired: true}, 400, sound, func(n int, s *results.Score) { s.Completed = n%4 > 0 }).Result(Evidence{})
 	require.Equal(t, []string{"tokens", "cost"}, r.LeftOut)
 	var text bytes.Buffer
 	r.Into(&report.Report{}).Print(&text)
@@ -150,7 +168,7 @@ func TestReport(t *testing.T) {
 func TestIntervalsHoldTheirEstimateInAnyOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		calls := rapid.SliceOfN(rapid.IntRange(1, 500), 1, 60).Draw(t, "calls")
-		o := Options{Paired: rapid.Bool().Draw(t, "paired")}
+		o := options{Paired: rapid.Bool().Draw(t, "paired")}
 		read := func(n int, s *results.Score) { s.Calls, s.Time = calls[n-1], time.Duration(calls[n-1])*time.Second }
 		before := fill(o, len(calls), sound, read).Result(Evidence{})
 		for _, m := range before.Measures {
@@ -196,7 +214,7 @@ func TestAlike(t *testing.T) {
 		`{"prompts":["x","y"]}`:         `prompts.1 is absent in the baseline and "y" in the candidate`,
 		`{"prompts":["x"],"tools":{"create_ticket":{"idempotency":"none"}}}`: "tools.create_ticket is absent",
 	} {
-		if err := Alike([]byte(baseline), []byte(candidate)); want == "" {
+		if err := alike([]byte(baseline), []byte(candidate)); want == "" {
 			require.NoError(t, err)
 		} else {
 			require.ErrorContains(t, err, want)
@@ -205,7 +223,7 @@ func TestAlike(t *testing.T) {
 }
 
 func TestInOrderWaitsForTheSlowSession(t *testing.T) {
-	c := New(Options{Paired: true, InOrder: true})
+	c := New(&scenarios.Scenario{}, InOrder)
 	counted := func(ordinals ...int) int {
 		for _, n := range ordinals {
 			c.Add(Candidate, &results.Session{Start: results.Start{N: n}})
@@ -215,8 +233,6 @@ func TestInOrderWaitsForTheSlowSession(t *testing.T) {
 	}
 	require.Equal(t, 1, counted(1, 3, 4))
 	require.Equal(t, 4, counted(2))
-	c.Freeze()
-	require.Equal(t, 4, counted(5))
 }
 
 // A rate that is over its limit dips under it now and then, and a gate that is
@@ -226,7 +242,7 @@ func TestWhileLiveRatesPassOnlyByTheirInterval(t *testing.T) {
 	checks := assert.Checks{Completion: &assert.Completion{Min: new(setting.Share(0.95))}}
 	passes := func(unfinished float64) (passed int) {
 		for trial := range trials {
-			r, judge, c := rand.New(rand.NewPCG(uint64(trial), 4)), assert.NewJudge(checks, results.Goal{}), New(Options{Checks: checks, Paired: true})
+			r, judge, c := rand.New(rand.NewPCG(uint64(trial), 4)), assert.NewJudge(checks, results.Goal{}), options{Checks: checks, Paired: true}.comparison()
 			for n := 1; n <= 600; n++ {
 				s := &results.Session{Start: results.Start{N: n}, Calls: aWrite, Turns: []results.Turn{{Ending: results.Answered, Answer: "Done."}}}
 				if r.Float64() < unfinished {
@@ -249,7 +265,7 @@ func TestWhileLiveRatesPassOnlyByTheirInterval(t *testing.T) {
 
 func TestTokensThatWentUnreportedAreNoSaving(t *testing.T) {
 	gate := func(tokens int, reportsEvery [2]int) *Result {
-		c := New(Options{})
+		c := options{}.comparison()
 		for side, every := range reportsEvery {
 			for n := range 2000 {
 				s := &results.Session{Calls: []results.Call{{Tool: results.Model, Status: 200, Fate: results.Delivered}}, Score: results.Score{Calls: 4}}
@@ -270,14 +286,18 @@ func TestTokensThatWentUnreportedAreNoSaving(t *testing.T) {
 
 func TestABillPassesNoSoonerThanARareLoopWouldShow(t *testing.T) {
 	tokens := func(_ int, s *results.Score) { s.Tokens = 900 }
-	require.Equal(t, results.Inconclusive, fill(Options{Paired: true}, 399, tokens, tokens).Leaning())
-	require.Equal(t, results.Pass, fill(Options{Paired: true}, 400, tokens, tokens).Leaning())
-	wide := Margins{Tokens: Margin{Share: new(setting.Share(0.5))}}
-	require.Equal(t, results.Pass, fill(Options{Paired: true, Margins: wide}, 200, tokens, tokens).Leaning())
+	wide := scenarios.Margins{Tokens: scenarios.Margin{Share: new(setting.Share(0.5))}}
+	for fewest, o := range map[int]options{400: {Paired: true}, 200: {Paired: true, Margins: wide}} {
+		require.Equal(t, results.Inconclusive, fill(o, fewest-1, tokens, tokens).Result(Evidence{}).Verdict)
+		require.Equal(t, results.Pass, fill(o, fewest, tokens, tokens).Result(Evidence{}).Verdict)
+		require.Equal(t, results.Inconclusive, fill(o, fewest*5/4-1, tokens, tokens).Leaning(), "a canary has more sessions to wait for")
+		require.Equal(t, results.Pass, fill(o, fewest*5/4, tokens, tokens).Leaning())
+	}
+	require.Contains(t, fill(options{}, 400, tokens, tokens).Result(Evidence{}).Reason, "what strikes under 1 session in 87 may not have shown")
 }
 
 func TestPossibleDuplicatesWidenTheInterval(t *testing.T) {
-	c := fill(Options{}, 400, sound, sound)
+	c := fill(options{}, 400, sound, sound)
 	some := results.Summary{Sessions: 400, Totals: results.Totals{Possible: 80}}
 	require.Contains(t, c.Result(Evidence{Summaries: [2]results.Summary{Candidate: some}}).Reason, "cannot settle duplicates")
 	require.Equal(t, results.Pass, c.Result(Evidence{Summaries: [2]results.Summary{some, some}}).Verdict)

@@ -1,111 +1,86 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
-	"math"
-	"slices"
+	"time"
 
 	"github.com/badday/badday/internal/prose"
-	"github.com/badday/badday/results"
+	"github.com/badday/badday/scenarios"
+	"github.com/badday/badday/setting"
 )
 
-// A kind says how a measure's values add up to one figure.
-type kind int
-
-const (
-	mean  kind = iota // of amounts from 0 up
-	share             // of values that are 0 or 1
-	p95               // of seconds
-)
-
-// A measure is one way in which a version can be worse. Its values are larger for worse.
+// A measure is one way in which a version can be worse, and the values that the
+// two sides have had for it. They are larger for worse.
 type measure struct {
-	name      string
-	kind      kind
-	tolerance tolerance
-	// read gives a session's value, and whether it recorded such a thing at all.
-	read func(*results.Session) (value float64, recorded bool)
-	// ended is set where only a session whose ending was seen has a value.
-	ended bool
-	// billed is set for what the model charges, where one loop can outweigh fifty sessions.
-	billed bool
-	// good is set where users see the share that did well, 1 less the figure.
-	good bool
-	text func(float64) string
+	name, label string
+	text        func(float64) string
+	// The margin is this share of the baseline's figure, and at least the floor.
+	share, floor float64
+
+	// One of these reads a session. An amount of 0 is one that was not recorded.
+	amount func(*reading) float64
+	flaw   func(*reading) (has, recorded bool)
+
+	p95    bool // the figure is that percentile, and otherwise the mean
+	ended  bool // only a session whose ending was seen has a value
+	billed bool // the model charges for it, so one loop can outweigh fifty sessions
+	good   bool // users see the share that did well, 1 less the figure
+
+	sides    [2]histogram
+	recorded [2]bool
+	rises    histogram // candidate less baseline, pair by pair
 }
 
-const measureCount = 7
-
-func measures(m Margins) [measureCount]measure {
-	return [...]measure{
-		{name: "duplicates", kind: share, tolerance: points(m.Duplicates, 0.05), text: percent,
-			read: func(s *results.Session) (float64, bool) {
-				return one(s.Score.Duplicates > 0), slices.ContainsFunc(s.Calls, func(c results.Call) bool { return c.Role == results.Write })
-			}},
-		{name: "calls", tolerance: m.Calls.tolerance(0.5), text: figure("%.2f"),
-			read: func(s *results.Session) (float64, bool) { return amount(s.Score.Calls) }},
-		{name: "time", kind: p95, tolerance: m.Time.tolerance(), text: prose.Seconds,
-			read: func(s *results.Session) (float64, bool) { return amount(s.Score.Time.Seconds()) }},
-		{name: "tokens", tolerance: m.Tokens.tolerance(50), text: figure("%.0f"), billed: true,
-			read: func(s *results.Session) (float64, bool) { return amount(s.Score.Tokens) }},
-		{name: "cost", tolerance: m.Cost.tolerance(0.0001), text: figure("%.5f"), billed: true,
-			read: func(s *results.Session) (float64, bool) { return amount(s.Score.Cost) }},
-		{name: "completion", kind: share, tolerance: points(m.Completion, 0.10), text: percent, ended: true, good: true,
-			read: func(s *results.Session) (float64, bool) { return one(!s.Score.Completed), s.Score.Ended }},
-		{name: "escalation", kind: share, tolerance: points(m.Escalation, 0.05), text: percent, ended: true,
-			read: func(s *results.Session) (float64, bool) { return one(s.Score.Missed), s.Score.Ended }},
+func measures(m scenarios.Margins) []*measure {
+	share := func(given *setting.Share, usual setting.Share) float64 { return float64(*cmp.Or(given, &usual)) }
+	floor := func(given *float64, usual float64) float64 { return *cmp.Or(given, &usual) }
+	figure := func(format string) func(float64) string {
+		return func(v float64) string { return fmt.Sprintf(format, v) }
 	}
+	percent := func(v float64) string { return fmt.Sprintf("%.1f%%", 100*v) }
+	return []*measure{{
+		name: "duplicates", label: "sessions with duplicates", text: percent, floor: share(m.Duplicates, 0.05),
+		flaw: func(r *reading) (bool, bool) { return r.Duplicates > 0, r.wrote },
+	}, {
+		name: "calls", label: "calls per session", text: figure("%.2f"), share: share(m.Calls.Share, 0.25), floor: floor(m.Calls.Floor, 0.5),
+		amount: func(r *reading) float64 { return float64(r.Calls) },
+	}, {
+		name: "time", label: "p95 time", text: prose.Seconds, share: share(m.Time.Share, 0.5),
+		floor:  cmp.Or(m.Time.Floor, new(setting.Duration(500*time.Millisecond))).D().Seconds(),
+		amount: func(r *reading) float64 { return r.Time.Seconds() }, p95: true,
+	}, {
+		name: "tokens", label: "tokens per session", text: figure("%.0f"), share: share(m.Tokens.Share, 0.25), floor: floor(m.Tokens.Floor, 50),
+		amount: func(r *reading) float64 { return float64(r.Tokens) }, billed: true,
+	}, {
+		name: "cost", label: "cost per session", text: figure("%.5f"), share: share(m.Cost.Share, 0.25), floor: floor(m.Cost.Floor, 0.0001),
+		amount: func(r *reading) float64 { return r.Cost }, billed: true,
+	}, {
+		name: "completion", label: "completion", text: percent, floor: share(m.Completion, 0.10),
+		flaw: func(r *reading) (bool, bool) { return !r.Completed, true }, ended: true, good: true,
+	}, {
+		name: "escalation", label: "missed escalations", text: percent, floor: share(m.Escalation, 0.05),
+		flaw: func(r *reading) (bool, bool) { return r.Missed, true }, ended: true,
+	}}
 }
 
-func amount[T int | float64](value T) (float64, bool) { return float64(value), value > 0 }
-
-func one(is bool) float64 {
-	if is {
-		return 1
+// add counts a session, and gives its value if it has one.
+func (m *measure) add(side Side, r *reading) (value float64, ok bool) {
+	if m.ended && !r.Ended {
+		return 0, false
 	}
-	return 0
-}
-
-func figure(format string) func(float64) string {
-	return func(v float64) string { return fmt.Sprintf(format, v) }
-}
-
-func percent(v float64) string { return fmt.Sprintf("%.1f%%", 100*v) }
-
-// A series is one side's values of one measure.
-type series struct {
-	histogram
-	recorded bool
-}
-
-func (m *measure) estimate(s *series) float64 {
-	if m.kind == p95 {
-		return s.percentile(0.95)
+	var flawed, recorded bool
+	if m.amount != nil {
+		value = m.amount(r)
+		recorded = value > 0
+	} else if flawed, recorded = m.flaw(r); flawed {
+		value = 1
 	}
-	return s.mean()
-}
-
-// No sample bounds a mean from above unless sessions have a greatest size. That
-// is taken to be the largest seen, and at least this many times the side's own
-// figure. It is more for the candidate, since too little there is a false pass.
-var headroom = [2]float64{Baseline: 2, Candidate: 8}
-
-// ceiling gives the largest value that a session of this side is taken to have.
-func (m *measure) ceiling(s *series, side Side) float64 {
-	if m.kind == share {
-		return 1
+	m.recorded[side] = m.recorded[side] || recorded
+	if m.p95 {
+		m.sides[side].add(value, fine)
+	} else {
+		m.sides[side].add(value, coarse)
 	}
-	return max(s.max, headroom[side]*m.estimate(s))
-}
-
-// slack gives how far one side's true figure may lie from its estimate.
-func (m *measure) slack(s *series, side Side, times float64, dir direction) float64 {
-	edge := 0.0
-	if dir == up {
-		edge = m.ceiling(s, side)
-	}
-	if m.kind == p95 {
-		return math.Abs(s.percentileBound(0.95, times, dir, edge) - m.estimate(s))
-	}
-	return s.slack(times, edge)
+	return value, true
 }

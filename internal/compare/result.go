@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 )
 
@@ -18,7 +19,6 @@ type Evidence struct {
 	// percentiles then fail and pass only by their interval.
 	Live   bool
 	Doubts []string // gaps in the evidence, each with its next step; with one, nothing passes
-	Notes  []string
 }
 
 // A Result is the verdict on a candidate.
@@ -56,12 +56,12 @@ type Measure struct {
 	High       float64         `json:"high"`
 	Margin     float64         `json:"margin"` // the worst difference that is tolerated
 
-	text func(float64) string
+	contrast
 }
 
 func (x contrast) result() Measure {
 	m := Measure{Name: x.name, Verdict: x.verdict(1), Baseline: x.figures[Baseline], Candidate: x.figures[Candidate],
-		Difference: x.rise, Low: x.bound(down, 1), High: x.bound(up, 1), Margin: x.margin, text: x.text}
+		Difference: x.rise, Low: x.bound(down, 1), High: x.bound(up, 1), Margin: x.margin, contrast: x}
 	if x.good {
 		// Taken from 0, since a negated zero prints with its sign.
 		m.Baseline, m.Candidate, m.Difference, m.Low, m.High, m.Margin = 1-m.Baseline, 1-m.Candidate, 0-m.Difference, 0-m.High, 0-m.Low, 0-m.Margin
@@ -80,39 +80,30 @@ func (m Measure) interval() string { return m.signed(m.Low) + " to " + m.signed(
 
 // Result gives the verdict on the sessions so far.
 func (c *Comparison) Result(e Evidence) *Result {
-	r := &Result{Paired: c.paired, Measures: []Measure{}, Summary: e.Summaries[Candidate],
-		Baseline: Version{e.Names[Baseline], c.counted[Baseline]}, Candidate: Version{e.Names[Candidate], c.counted[Candidate]}}
 	contrasts, leftOut := c.contrasts(&e)
-	if min(c.counted[Baseline], c.counted[Candidate]) == 0 {
-		contrasts, leftOut = nil, nil
-	}
-	r.LeftOut = leftOut
+	r := &Result{Paired: c.pairing != Unpaired, Measures: []Measure{}, LeftOut: leftOut, Summary: e.Summaries[Candidate],
+		Baseline: Version{e.Names[Baseline], c.counted[Baseline].sessions}, Candidate: Version{e.Names[Candidate], c.counted[Candidate].sessions}}
 	for _, x := range contrasts {
 		r.Measures = append(r.Measures, x.result())
 	}
 
 	s := &r.Summary
-	s.Name = e.Names[Candidate] + " against " + e.Names[Baseline]
-	s.Notes = slices.Concat(s.Notes, e.Notes)
+	s.Name, s.Notes = e.Names[Candidate]+" against "+e.Names[Baseline], slices.Clone(s.Notes)
+	if n := len(c.waiting[Candidate]); n > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("The baseline has no twin for %d of the candidate's sessions, which only the checks judge.", n))
+	}
 	if len(leftOut) > 0 {
 		s.Notes = append(s.Notes, "Left out of the comparison, since neither side recorded them: "+strings.Join(leftOut, ", ")+".")
 	}
-	s.Checks = slices.Concat([]results.Check{r.regression(contrasts)}, doubts(&e), s.Checks)
-	s.Verdict = results.Pass
-	lost := s.Checks[0].Verdict == results.Fail || slices.ContainsFunc(s.Checks, func(k results.Check) bool {
-		return k.Verdict == results.Fail && c.budgets.broken(k.Name)
-	})
-	for i := range s.Checks {
-		check := &s.Checks[i]
-		// A comparison is frozen at its verdict, by when what passes has been shown to.
-		lucky := check.Verdict == results.Pass && !lost && !c.frozen && !c.budgets.kept(check.Name)
-		unlucky := i > 0 && check.Verdict == results.Fail && !c.budgets.broken(check.Name)
-		if e.Live && (lucky || unlucky) {
-			check.Verdict, check.Fix = results.Inconclusive, "Wait for more sessions."
-			check.Detail += "; so few sessions could do that by chance"
-		}
+	regression, checks := r.regression(), slices.Clone(s.Checks)
+	if e.Live {
+		c.budgets.doubtLuck(checks, regression.Verdict == results.Fail)
+	}
+	s.Checks, s.Verdict = slices.Concat([]results.Check{regression}, doubts(&e), checks), results.Pass
+	for _, check := range s.Checks {
 		s.Verdict = s.Verdict.Worse(check.Verdict)
 	}
+
 	var reasons []string
 	for _, check := range s.Checks {
 		if check.Verdict == s.Verdict && (s.Verdict != results.Pass || reasons == nil) {
@@ -120,11 +111,8 @@ func (c *Comparison) Result(e Evidence) *Result {
 		}
 	}
 	r.Verdict, r.Reason = s.Verdict, strings.Join(reasons, ". ")
-	if r.Verdict == results.Fail {
-		r.MoreSessions = 0
-		if regression := &s.Checks[0]; regression.Verdict == results.Inconclusive {
-			regression.Fix = "Mend what failed first: no number of sessions makes this candidate pass."
-		}
+	if r.Verdict == results.Fail && regression.Verdict == results.Inconclusive {
+		r.MoreSessions, s.Checks[0].Fix = 0, "Mend what failed first: no number of sessions makes this candidate pass."
 	}
 	return r
 }
@@ -145,21 +133,21 @@ func doubts(e *Evidence) []results.Check {
 }
 
 // regression sums the measures up as one check.
-func (r *Result) regression(contrasts []contrast) results.Check {
+func (r *Result) regression() results.Check {
 	check := results.Check{Name: "regression", Verdict: results.Inconclusive, Rule: "within margins"}
 	var worse, open, lopsided []string
 	toFail, toPass := math.Inf(1), 0.0
-	for i, m := range r.Measures {
-		switch x := contrasts[i]; {
+	for _, m := range r.Measures {
+		switch {
 		case m.Verdict == results.Fail:
 			worse = append(worse, fmt.Sprintf("%s went from %s to %s (%s; margin %s)", m.Name, m.text(m.Baseline), m.text(m.Candidate), m.interval(), m.signed(m.Margin)))
 		case m.Verdict == results.Pass:
-		case x.sides[Baseline].recorded != x.sides[Candidate].recorded:
+		case m.lopsided():
 			lopsided = append(lopsided, m.Name)
-		case x.leansWorse():
-			open, toFail, toPass = append(open, m.Name), min(toFail, x.needed()), math.Inf(1)
+		case m.leansWorse():
+			open, toFail, toPass = append(open, m.Name), min(toFail, m.needed()), math.Inf(1)
 		default:
-			open, toPass = append(open, m.Name), max(toPass, x.needed())
+			open, toPass = append(open, m.Name), max(toPass, m.needed())
 		}
 	}
 	sessions := min(r.Baseline.Sessions, r.Candidate.Sessions)
@@ -172,7 +160,7 @@ func (r *Result) regression(contrasts []contrast) results.Check {
 		check.Fix = "Find what changed, or widen `margins:` in the scenario if the change is meant."
 	case len(r.Measures) == 0:
 		check.Measured = "nothing to compare"
-		check.Detail = fmt.Sprintf("nothing to compare in %d sessions of the baseline and %d of the candidate", r.Baseline.Sessions, r.Candidate.Sessions)
+		check.Detail = "nothing to compare in " + r.sizes()
 		check.Fix = "Send both versions traffic."
 	case len(lopsided) > 0:
 		check.Detail = "only one side recorded " + strings.Join(lopsided, ", ")
@@ -190,7 +178,8 @@ func (r *Result) regression(contrasts []contrast) results.Check {
 		}
 	default:
 		check.Verdict, check.Measured = results.Pass, fmt.Sprintf("0 of %d measures worse", len(r.Measures))
-		check.Detail = fmt.Sprintf("every measure is within its margin, over %d sessions of the baseline and %d of the candidate", r.Baseline.Sessions, r.Candidate.Sessions)
+		check.Detail = fmt.Sprintf("every measure is within its margin, over %s; what strikes under 1 session in %.0f may not have shown",
+			r.sizes(), float64(r.Candidate.Sessions)/-math.Log(risk))
 	}
 	return check
 }
@@ -199,4 +188,23 @@ func (r *Result) regression(contrasts []contrast) results.Check {
 func roundUp(n float64) int {
 	unit := max(10, math.Pow(10, math.Floor(math.Log10(n))-1))
 	return int(math.Ceil(n/unit) * unit)
+}
+
+func (r *Result) sizes() string {
+	return fmt.Sprintf("%d sessions of the baseline and %d of the candidate", r.Baseline.Sessions, r.Candidate.Sessions)
+}
+
+// Into makes the candidate's own report the comparison's.
+func (r *Result) Into(candidate *report.Report) *report.Report {
+	section := report.Section{Title: "Candidate against baseline", Text: r.sizes() + ", unpaired.",
+		Table: [][]string{{"measure", "baseline", "candidate", "difference", "98% interval", "margin", "verdict"}}}
+	if r.Paired {
+		section.Text = fmt.Sprintf("%d pairs of sessions that met the same faults.", r.Candidate.Sessions)
+	}
+	for _, m := range r.Measures {
+		section.Table = append(section.Table,
+			[]string{m.label, m.text(m.Baseline), m.text(m.Candidate), m.signed(m.Difference), m.interval(), m.signed(m.Margin), string(m.Verdict)})
+	}
+	candidate.Summary, candidate.Sections, candidate.Extra = r.Summary, []report.Section{section}, map[string]any{"comparison": r}
+	return candidate
 }

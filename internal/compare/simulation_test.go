@@ -93,7 +93,7 @@ type outcome struct{ passed, failed []int }
 func simulate(d design, candidate agent) (o outcome) {
 	for trial := range *trials {
 		r := rand.New(rand.NewPCG(uint64(trial), 1))
-		c, passed := New(Options{Paired: d.paired}), false
+		c, passed := options{Paired: d.paired}.comparison(), false
 		for n := 1; n <= horizon; n++ {
 			d.step(n, candidate, r, c.Add)
 			contrasts, _ := c.contrasts(&Evidence{})
@@ -101,7 +101,7 @@ func simulate(d design, candidate agent) (o outcome) {
 				o.failed = append(o.failed, n)
 				break
 			}
-			if !passed && allWithin(contrasts) {
+			if !passed && allWithin(contrasts, 1) {
 				o.passed, passed = append(o.passed, n), true
 			}
 		}
@@ -160,21 +160,22 @@ func TestSimulatedErrorRates(t *testing.T) {
 func TestSimulatedRareLoops(t *testing.T) {
 	for _, d := range designs {
 		for _, chance := range []float64{0.03, 0.02, 0.01} {
-			candidate, passed := agent{loops: chance, loopCost: 1 + 0.5/chance}, 0
+			candidate, passed, stopped := agent{loops: chance, loopCost: 1 + 0.5/chance}, 0.0, 0.0
 			for trial := range *trials {
 				r := rand.New(rand.NewPCG(uint64(trial), 3))
-				c := New(Options{Paired: d.paired})
-				for n := 1; n <= horizon; n++ {
+				c, passes, stops := options{Paired: d.paired}.comparison(), false, false
+				for n := 1; n <= horizon && !stops; n++ {
 					d.step(n, candidate, r, c.Add)
-					if contrasts, _ := c.contrasts(&Evidence{}); allWithin(contrasts) {
-						passed++
-						break
+					if contrasts, _ := c.contrasts(&Evidence{}); allWithin(contrasts, 1) {
+						passes, stops = true, c.Leaning() == results.Pass
 					}
 				}
+				passed, stopped = passed+one(passes), stopped+one(stops)
 			}
-			t.Logf("%s, loops in %.0f%% of sessions: passed %d", d.name, 100*chance, passed)
+			t.Logf("%s, loops in %.0f%% of sessions: passed at some look %v, stopped a canary %v", d.name, 100*chance, passed, stopped)
+			require.LessOrEqual(t, stopped, risk*float64(*trials))
 			if chance >= 0.02 {
-				require.LessOrEqual(t, passed, *trials/100)
+				require.LessOrEqual(t, passed, risk*float64(*trials))
 			}
 		}
 	}

@@ -6,30 +6,43 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
-	"github.com/badday/badday/assert"
 	"github.com/badday/badday/internal/limits"
-	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/results"
 )
 
+// batch gives an export of 100 traces, of 5 spans each.
+func (r *rig) batch(n int) []byte {
+	var spans []*tracepb.Span
+	for range 100 {
+		spans = append(spans, r.turn(3, "A")...)
+	}
+	return r.encode(fmt.Sprint("v", 1+n%2), spans...)
+}
+
+// BenchmarkExport takes one batch from the request to the metrics.
+func BenchmarkExport(b *testing.B) {
+	r := newRig(b, nil)
+	for n := 0; b.Loop(); n++ {
+		b.StopTimer()
+		body := r.batch(n)
+		b.StartTimer()
+		if r.post(body); n%20 == 19 {
+			r.store.settle(time.Now().Add(patience))
+			require.NoError(b, r.journal.trim(r.store))
+		}
+	}
+}
+
 // BenchmarkGate asks the gate of a watch that holds all it can of two versions.
 func BenchmarkGate(b *testing.B) {
-	w, err := Open(Options{Dir: b.TempDir(), Stale: time.Hour, Checks: assert.Checks{Calls: &assert.Calls{}}})
-	require.NoError(b, err)
-	defer w.Close()
-	for n := range 2 * limits.WatchTraces {
-		root := logs.Span{TraceID: fmt.Sprint(n), SpanID: "root", Kind: "agent", Version: fmt.Sprint("v", 1+n%2), Start: 1e9, End: 9e9}
-		spans := []logs.Span{root}
-		for i := range int64(4) {
-			call := root
-			call.SpanID, call.Parent, call.Kind, call.Name, call.Start, call.End = fmt.Sprint(i), "root", "tool", "query_metrics", (2+i)*1e9, (3+i)*1e9
-			spans = append(spans, call)
-		}
-		w.store.take(entry{At: time.Now().Add(-time.Minute), Spans: spans})
+	r := newRig(b, nil)
+	for n := range 2 * limits.WatchTraces / 100 {
+		r.post(r.batch(n))
 	}
-	w.store.settle(time.Now())
+	r.store.settle(time.Now().Add(patience))
 	for b.Loop() {
-		require.Equal(b, results.Pass, w.Gate("v1", "v2", func(*results.Session) {}).Verdict)
+		r.expect(results.Pass, "")
 	}
 }

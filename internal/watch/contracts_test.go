@@ -28,7 +28,7 @@ func template(t *testing.T, name string, into any) {
 
 // rollout takes a watch through no traffic, too little, a pass and a fail.
 func rollout(t *testing.T, ask func(*rig) string) (outcomes []string) {
-	onFakeClock(t, func(o *Options) { o.Token = token }, func(r *rig) {
+	onFakeClock(t, func(o *setup) { o.Token = token }, func(r *rig) {
 		for _, step := range []func(){func() {}, func() { r.traffic("v2", 10, 3) }, r.passing, func() { r.send("v2", r.turn(1, "A", "B")...) }} {
 			step()
 			r.wait(patience)

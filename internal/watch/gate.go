@@ -3,131 +3,152 @@ package watch
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/badday/badday/assert"
 	"github.com/badday/badday/internal/compare"
 	"github.com/badday/badday/internal/logs"
+	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 )
-
-// A Version says how much the watch holds of one version.
-type Version struct {
-	Name   string    `json:"name"`
-	Traces int       `json:"traces"`
-	Last   time.Time `json:"last"` // when a span last came
-}
-
-// Versions lists the versions seen, by name.
-func (w *Watch) Versions() []Version {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	all := []Version{}
-	for _, name := range w.store.names() {
-		v := w.store.versions[name]
-		all = append(all, Version{name, v.traces.Len(), v.last})
-	}
-	return all
-}
-
-func (s *store) names() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.versions)), func(name string) bool { return name == "" })
-}
-
-// Gate compares two versions. It hands each of the candidate's judged sessions to each.
-func (w *Watch) Gate(baseline, candidate string, each func(*results.Session)) *compare.Result {
-	w.judging.Lock()
-	defer w.judging.Unlock()
-	e := compare.Evidence{Names: [2]string{baseline, candidate}, Live: true}
-	w.mu.Lock()
-	w.store.settle(time.Now())
-	traces := [2][][]logs.Span{w.store.gather(compare.Baseline, &e), w.store.gather(compare.Candidate, &e)}
-	var waiting []logs.Span
-	for _, t := range w.store.pending {
-		if t.version == nil && !t.due.IsZero() {
-			waiting = append(waiting, t.spans...)
-		}
-	}
-	if n := w.store.unreadable; n > 0 {
-		e.Notes = append(e.Notes, fmt.Sprintf("Requests to /v1/traces of a type or encoding that the watch does not take: %d.", n))
-	}
-	w.mu.Unlock()
-
-	if check := w.suspect(waiting, candidate); check != "" {
-		e.Doubts = append(e.Doubts, fmt.Sprintf("a trace of %q that has just come breaks %s so far, and counts within %s", candidate, check, patience))
-	}
-	c := compare.New(compare.Options{Margins: w.o.Margins, Checks: w.o.Checks})
-	for _, side := range []compare.Side{compare.Baseline, compare.Candidate} {
-		judge := assert.NewJudge(w.o.Checks, w.o.Goal)
-		for _, s := range logs.Sessions(slices.Concat(traces[side]...), w.o.Logs) {
-			judge.Add(s)
-			c.Add(side, s)
-			if side == compare.Candidate {
-				each(s)
-			}
-		}
-		e.Summaries[side] = judge.Summary(&results.Facts{Run: results.Run{Origin: results.Imported}})
-	}
-	return c.Result(e)
-}
-
-// suspect names a check that one of a version's uncounted traces breaks. Spans
-// still on their way could clear it, so that stops a pass and is no failure yet.
-func (w *Watch) suspect(waiting []logs.Span, version string) (check string) {
-	judge := assert.NewJudge(w.o.Checks, w.o.Goal)
-	for _, s := range logs.Sessions(waiting, w.o.Logs) {
-		if s.Version != version {
-			continue
-		}
-		judge.Add(s)
-		for _, o := range s.Score.Offences {
-			if !o.Shared {
-				return o.Check
-			}
-		}
-	}
-	return ""
-}
 
 // mostRootless is the share of a version's traces that may lack their root.
 const mostRootless = 0.05
 
-// gather gives one side's traces, and adds to the evidence whatever they lack.
-func (s *store) gather(side compare.Side, e *compare.Evidence) (traces [][]logs.Span) {
-	name, now := e.Names[side], time.Now()
-	doubt := func(format string, args ...any) { e.Doubts = append(e.Doubts, fmt.Sprintf(format, args...)) }
-	for _, t := range s.pending {
-		if t.version == nil && t.name == name {
-			e.Open[side]++
+// A view is what the watch holds of one version, at one moment.
+type view struct {
+	name             string        // empty for all versions together
+	counted, waiting [][]logs.Span // the waiting are of any version
+	open, rootless   int
+	first, last      time.Time // when its spans came
+	lost             entry
+}
+
+func (s *store) view(name string) *view {
+	v := &view{name: name, first: time.Now(), lost: s.lost}
+	for _, t := range s.open {
+		if v.waiting = append(v.waiting, t.spans); t.version == name {
+			v.open++
 		}
 	}
-	v := s.versions[name]
-	if v == nil {
-		doubt("no session has ended with service.version %q (seen: %s)", name, cmp.Or(strings.Join(s.names(), ", "), "none"))
-		return nil
-	}
-	rootless, first := 0, now
-	for t := range v.all {
-		traces = append(traces, t.spans)
-		if t.rootless {
-			rootless++
+	for _, t := range s.counted {
+		if name != "" && t.version != name {
+			if t.version == "" && !t.due.IsZero() { // the agent's spans may have come after its caller's
+				v.waiting = append(v.waiting, t.spans)
+			}
+			continue
 		}
-		if t.first.Before(first) {
-			first = t.first
+		if v.counted = append(v.counted, t.spans); t.rootless {
+			v.rootless++
+		}
+		if t.first.Before(v.first) {
+			v.first = t.first
+		}
+		if t.last.After(v.last) {
+			v.last = t.last
 		}
 	}
-	if silence := now.Sub(v.last); silence > s.o.Stale+patience {
-		doubt("the traffic of %q is stale: its last span came %s ago", name, silence.Round(time.Second))
+	return v
+}
+
+// gate compares two versions. It hands each of the candidate's judged sessions to each.
+func (w *watch) gate(baseline, candidate string, each func(*results.Session)) *compare.Result {
+	w.judging.Lock()
+	defer w.judging.Unlock()
+	w.mu.Lock()
+	w.store.settle(time.Now())
+	views := [2]*view{w.store.view(baseline), w.store.view(candidate)}
+	w.mu.Unlock()
+
+	c, e := compare.New(w.store.scenario, compare.Unpaired), compare.Evidence{Names: [2]string{baseline, candidate}, Live: true}
+	for i, v := range views {
+		side := compare.Side(i)
+		e.Open[side], e.Doubts = v.open, append(e.Doubts, w.trafficDoubts(v)...)
+		e.Summaries[side] = w.judge(v, nil, func(s *results.Session) {
+			if c.Add(side, s); side == compare.Candidate {
+				each(s)
+			}
+		})
 	}
-	if float64(rootless) > mostRootless*float64(len(traces)) {
-		doubt("%d of %d traces of %q have no root span, so sessions crash or hang, or spans get lost on the way", rootless, len(traces), name)
+	e.Doubts = append(e.Doubts, w.hiddenDoubts(views[compare.Candidate])...)
+	return c.Result(e)
+}
+
+func (w *watch) judge(v *view, doubts []string, each func(*results.Session)) results.Summary {
+	judge := w.store.newJudge()
+	for _, s := range logs.Sessions(slices.Concat(v.counted...), w.store.logs) {
+		judge.Add(s)
+		each(s)
 	}
-	// Whose spans were lost is unknown, so a loss holds back every candidate of that time.
-	if side == compare.Candidate && s.lost.Lost != "" && s.lost.At.After(first.Add(-s.o.Stale)) {
-		doubt("spans were shed at %s (%s); once that is mended, watch with a new --out", s.lost.At.UTC().Format(time.RFC3339), s.lost.Lost)
+	return judge.Summary(&results.Facts{Run: results.Run{Name: "watch", Origin: results.Imported}, Doubts: doubts})
+}
+
+// trafficDoubts names what keeps a version's traces from standing for it now.
+func (w *watch) trafficDoubts(v *view) (doubts []string) {
+	if len(v.counted) == 0 {
+		var seen []string
+		for _, other := range w.versions() {
+			seen = append(seen, other.Name)
+		}
+		return []string{fmt.Sprintf("no session has ended with service.version %q (seen: %s)", v.name, cmp.Or(strings.Join(seen, ", "), "none"))}
 	}
-	return traces
+	if silence := time.Since(v.last); silence > w.Stale+patience {
+		doubts = append(doubts, fmt.Sprintf("the traffic of %q is stale: its last span came %s ago", v.name, silence.Round(time.Second)))
+	}
+	if float64(v.rootless) > mostRootless*float64(len(v.counted)) {
+		doubts = append(doubts, fmt.Sprintf("%d of %d traces of %q have no root span, so sessions crash or hang, or spans get lost on the way",
+			v.rootless, len(v.counted), v.name))
+	}
+	return doubts
+}
+
+// hiddenDoubts names where a violation could be that the counted traces do not show.
+func (w *watch) hiddenDoubts(v *view) (doubts []string) {
+	// Whose spans were lost is unknown, so a loss holds back every version of that time.
+	if v.lost.Lost != "" && v.lost.At.After(v.first.Add(-w.Stale)) {
+		doubts = append(doubts, fmt.Sprintf("spans were shed at %s (%s); once that is mended, watch with a new --out", v.lost.At.UTC().Format(time.RFC3339), v.lost.Lost))
+	}
+	// Spans still on their way could clear a trace, so its offence stops a pass and is no failure yet.
+	judge := w.store.newJudge()
+	for _, spans := range v.waiting {
+		for _, s := range logs.Sessions(spans, w.store.logs) {
+			if v.name != "" && s.Version != v.name {
+				continue
+			}
+			judge.Add(s)
+			if i := slices.IndexFunc(s.Score.Offences, func(o results.Offence) bool { return !o.Shared }); i >= 0 {
+				return append(doubts, fmt.Sprintf("a trace of %q breaks %s so far, and does not count yet; ask again once it has ended", s.Version, s.Score.Offences[i].Check))
+			}
+		}
+	}
+	return doubts
+}
+
+// versions lists those seen, by name.
+func (w *watch) versions() []*version {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return append([]*version{}, slices.DeleteFunc(w.store.versions(), func(v *version) bool { return v.Name == "" })...)
+}
+
+// conclude gives the verdict on the candidate or, with none named, that of the checks on all traces.
+func (w *watch) conclude() *report.Report {
+	r := &report.Report{Digest: report.NewDigest()}
+	if w.Candidate != "" {
+		return w.gate(w.Baseline, w.Candidate, r.Digest.Add).Into(r)
+	}
+	w.mu.Lock()
+	w.store.settle(time.Now())
+	all := w.store.view("")
+	w.mu.Unlock()
+	r.Summary = w.judge(all, w.hiddenDoubts(all), r.Digest.Add)
+	versions, table := w.versions(), [][]string{{"version", "traces", "last span"}}
+	for _, v := range versions {
+		table = append(table, []string{v.Name, strconv.Itoa(v.Traces), v.Last.Format(time.RFC3339)})
+	}
+	r.Sections = []report.Section{{Title: "Versions", Text: "These were judged together. --baseline and --candidate compare two.", Table: table}}
+	r.Extra = map[string]any{"versions": versions}
+	return r
 }

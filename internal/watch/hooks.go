@@ -18,6 +18,19 @@ const (
 	hookBytes     = 1 << 20
 )
 
+// handler serves traces, gates and metrics.
+func (w *watch) handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("POST /v1/traces", w.receive)
+	mux.Handle("GET /metrics", w.guarded(w.metrics.Handler().ServeHTTP))
+	mux.Handle("GET /versions", w.guarded(func(rw http.ResponseWriter, _ *http.Request) { answer(rw, http.StatusOK, w.versions()) }))
+	mux.Handle("GET /gate", w.guarded(w.serveGate))
+	mux.Handle("POST /flagger", w.flagger(results.Pass))
+	mux.Handle("POST /flagger/rollback", w.flagger(results.Fail))
+	return mux
+}
+
 func bearer(r *http.Request) string {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
@@ -25,11 +38,11 @@ func bearer(r *http.Request) string {
 	return ""
 }
 
-func (w *Watch) admits(token string) bool {
-	return w.o.Token == "" || subtle.ConstantTimeCompare([]byte(token), []byte(w.o.Token)) == 1
+func (w *watch) admits(token string) bool {
+	return w.Token == "" || subtle.ConstantTimeCompare([]byte(token), []byte(w.Token)) == 1
 }
 
-func (w *Watch) guarded(next http.HandlerFunc) http.HandlerFunc {
+func (w *watch) guarded(next http.HandlerFunc) http.HandlerFunc {
 	return func(rw http.ResponseWriter, r *http.Request) {
 		if w.admits(bearer(r)) {
 			next(rw, r)
@@ -61,17 +74,17 @@ func refuse(rw http.ResponseWriter, status int, reason string) {
 }
 
 // ask gives nil, having answered, where the request names no two versions.
-func (w *Watch) ask(rw http.ResponseWriter, baseline, candidate string) *compare.Result {
+func (w *watch) ask(rw http.ResponseWriter, baseline, candidate string) *compare.Result {
 	if baseline == "" || candidate == "" || baseline == candidate {
 		refuse(rw, http.StatusBadRequest, needsVersions)
 		return nil
 	}
-	return w.Gate(baseline, candidate, func(*results.Session) {})
+	return w.gate(baseline, candidate, func(*results.Session) {})
 }
 
 // serveGate answers 200 for every verdict, since Argo Rollouts takes any other
 // status for an error of the measurement.
-func (w *Watch) serveGate(rw http.ResponseWriter, r *http.Request) {
+func (w *watch) serveGate(rw http.ResponseWriter, r *http.Request) {
 	// The + of 1.4.0+build7 is seldom escaped, and no version holds a space.
 	r.URL.RawQuery = strings.ReplaceAll(r.URL.RawQuery, "+", "%2B")
 	if result := w.ask(rw, r.FormValue("baseline"), r.FormValue("candidate")); result != nil {
@@ -85,7 +98,7 @@ func (w *Watch) serveGate(rw http.ResponseWriter, r *http.Request) {
 
 // flagger serves a webhook that answers 200 on one verdict alone. Flagger reads
 // only the status, and can send nothing of the user's but metadata.
-func (w *Watch) flagger(wanted results.Verdict) http.HandlerFunc {
+func (w *watch) flagger(wanted results.Verdict) http.HandlerFunc {
 	return func(rw http.ResponseWriter, r *http.Request) {
 		var hook struct{ Metadata map[string]string }
 		err := json.NewDecoder(http.MaxBytesReader(rw, r.Body, hookBytes)).Decode(&hook)

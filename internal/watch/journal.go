@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	json "github.com/goccy/go-json"
 
 	"github.com/badday/badday/internal/logs"
+	"github.com/badday/badday/results"
 )
 
 // An entry is one line of the journal: spans that came, or why some were lost.
@@ -28,8 +28,7 @@ type entry struct {
 type journal struct {
 	path    string
 	file    *os.File
-	size    int
-	written int   // its size when it was last written afresh
+	written int64 // its size when it was last written afresh
 	broken  error // a write failed, and may have left half a line
 }
 
@@ -38,15 +37,15 @@ const journalGrowth = 64 << 20
 
 const journalName = "watch.jsonl"
 
-// IsIn reports whether a folder holds what a watch saw.
-func IsIn(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, journalName))
-	return dir != "" && err == nil
-}
-
-func openJournal(dir string, s *store) (*journal, error) {
+// openJournal goes on with the journal in dir, or else starts one in a new folder.
+func openJournal(dir string, s *store) (_ *journal, err error) {
 	j := &journal{path: filepath.Join(dir, journalName)}
-	if err := j.replay(s); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if _, missing := os.Stat(j.path); dir == "" || missing != nil {
+		if dir, err = results.NewFolder(dir, "watch"); err != nil {
+			return nil, err
+		}
+		j.path = filepath.Join(dir, journalName)
+	} else if err := j.replay(s); err != nil {
 		return nil, fmt.Errorf("cannot read what the last watch saw: %w", err)
 	}
 	return j, j.rewrite(s)
@@ -58,7 +57,6 @@ func (j *journal) replay(s *store) error {
 		return err
 	}
 	defer file.Close()
-	var settled time.Time
 	for lines, n := bufio.NewReader(file), 1; ; n++ {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) { // a last line with no end was never acknowledged
@@ -70,29 +68,25 @@ func (j *journal) replay(s *store) error {
 		var e entry
 		if json.Unmarshal(line, &e) != nil {
 			e = entry{At: time.Now(), Lost: fmt.Sprintf("line %d of %s was unreadable", n, j.path)}
-		} else if e.At.Sub(settled) >= time.Second {
-			settled = e.At
-			s.settle(settled)
+		} else if s.unread > 2*s.openBytes { // that frees half at least, as no more was ever open
+			s.settle(e.At)
 		}
 		s.take(e)
 	}
 }
 
 func (j *journal) append(e entry) error {
-	line, err := json.Marshal(e)
-	if err == nil && j.broken == nil {
-		_, err = j.file.Write(append(line, '\n'))
-		j.size += len(line) + 1
-	}
-	if err != nil {
-		j.broken = fmt.Errorf("cannot keep the spans: %w", err)
+	if j.broken == nil {
+		if err := json.NewEncoder(j.file).Encode(e); err != nil {
+			j.broken = fmt.Errorf("cannot keep the spans: %w", err)
+		}
 	}
 	return j.broken
 }
 
 // trim keeps the file in proportion to the store, and mends it after a failed write.
 func (j *journal) trim(s *store) error {
-	if j.broken == nil && j.size < 2*j.written+journalGrowth {
+	if size, _ := j.file.Seek(0, io.SeekEnd); j.broken == nil && size < 2*j.written+journalGrowth {
 		return nil
 	}
 	return j.rewrite(s)
@@ -101,26 +95,26 @@ func (j *journal) trim(s *store) error {
 // rewrite replaces the file with one that holds only what the store does.
 func (j *journal) rewrite(s *store) error {
 	// Spans hold what users wrote, so the file is its owner's alone, as CreateTemp makes it.
-	file, err := os.CreateTemp(filepath.Dir(j.path), "watch-*.tmp")
+	draft, err := os.CreateTemp(filepath.Dir(j.path), "watch-*.tmp")
 	if err != nil {
 		return fmt.Errorf("cannot keep the spans: %w", err)
 	}
-	defer os.Remove(file.Name())
-	draft := journal{path: j.path, file: file}
-	for _, t := range slices.SortedFunc(maps.Values(s.traces), func(a, b *trace) int { return a.last.Compare(b.last) }) {
-		_ = draft.append(entry{At: t.last, Spans: t.spans})
+	defer os.Remove(draft.Name())
+	buffered := bufio.NewWriterSize(draft, 1<<20)
+	lines := json.NewEncoder(buffered)
+	for _, t := range slices.Concat(s.counted, s.open) {
+		_ = lines.Encode(entry{At: t.last, Spans: t.spans}) // Flush gives the error
 	}
-	if s.lost.Lost != "" {
-		_ = draft.append(s.lost)
-	}
+	_ = lines.Encode(s.lost)
 	_ = j.file.Close() // Windows renames nothing that is open
-	if err := cmp.Or(draft.broken, file.Sync(), file.Close()); err != nil {
+	if err := cmp.Or(buffered.Flush(), draft.Sync(), draft.Close()); err != nil {
+		return fmt.Errorf("cannot keep the spans: %w", err)
+	}
+	if err := os.Rename(draft.Name(), j.path); err != nil {
 		return err
 	}
-	if err := os.Rename(file.Name(), j.path); err != nil {
-		return err
+	if j.file, j.broken = os.OpenFile(j.path, os.O_WRONLY|os.O_APPEND, 0); j.broken == nil {
+		j.written, j.broken = j.file.Seek(0, io.SeekEnd)
 	}
-	j.size, j.written, j.broken = draft.size, draft.size, nil
-	j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_APPEND, 0)
-	return err
+	return j.broken
 }

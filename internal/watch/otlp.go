@@ -18,7 +18,7 @@ import (
 const protobufType = "application/x-protobuf"
 
 // receive serves OTLP/HTTP. It answers in the request's own encoding.
-func (w *Watch) receive(rw http.ResponseWriter, r *http.Request) {
+func (w *watch) receive(rw http.ResponseWriter, r *http.Request) {
 	kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	status, message := w.export(r, kind)
 	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
@@ -37,57 +37,50 @@ func (w *Watch) receive(rw http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (w *Watch) export(r *http.Request, kind string) (status int, message string) {
+func (w *watch) export(r *http.Request, kind string) (status int, message string) {
 	if !w.admits(bearer(r)) {
 		return http.StatusUnauthorized, needsToken
 	}
+	if kind != protobufType && kind != "application/json" { // so it is from no exporter
+		return http.StatusUnsupportedMediaType, "send application/x-protobuf or application/json"
+	}
 	w.reading <- struct{}{}
 	defer func() { <-w.reading }()
-	spans, err := w.decode(r, kind)
+	spans, err := w.decode(r, kind == protobufType)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	shed := func(status int, why string) (int, string) {
-		_ = w.record(entry{Lost: why})
-		return status, why
-	}
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return shed(http.StatusRequestEntityTooLarge, fmt.Sprintf("a request was over the limit of %d bytes; lower the exporter's batch size", w.o.bounds.request))
-	}
-	if errors.Is(err, errCut) {
+	_, large := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case large:
+		status, message = http.StatusRequestEntityTooLarge, fmt.Sprintf("a request was over the limit of %d bytes; lower the exporter's batch size", w.store.request)
+	case errors.Is(err, errCut):
 		return http.StatusServiceUnavailable, errCut.Error()
-	}
-	if errors.Is(err, errEncoding) {
-		w.store.unreadable++
-		return http.StatusUnsupportedMediaType, err.Error()
-	}
-	if err != nil { // no exporter sends it again; the error may quote the body, so it is not kept
+	case errors.Is(err, errEncoding):
+		status, message = http.StatusUnsupportedMediaType, err.Error()
+	case err != nil: // no exporter sends it again; the error may quote the body, so it is not kept
 		_ = w.record(entry{Lost: "a request was no OTLP, and its sender was told why"})
 		return http.StatusBadRequest, "this is no OTLP export of traces: " + err.Error()
-	}
-	spans, fit := w.store.fresh(spans)
-	if !fit {
-		return shed(http.StatusTooManyRequests, fmt.Sprintf("the limit of %d open traces or %d bytes of them was reached; send only the agent's traces, or sample whole traces",
-			w.o.bounds.openTraces, w.o.bounds.openBytes))
-	}
-	if len(spans) > 0 {
+	case !w.store.fits(spans):
+		status, message = http.StatusTooManyRequests, fmt.Sprintf("the limit of %d open traces or %d bytes of them was reached; send only the agent's traces, or sample whole traces",
+			w.store.openTraces, w.store.openBytes)
+	default:
 		if err := w.record(entry{Spans: spans}); err != nil {
 			return http.StatusServiceUnavailable, err.Error()
 		}
+		return http.StatusOK, ""
 	}
-	return http.StatusOK, ""
+	_ = w.record(entry{Lost: message})
+	return status, message
 }
 
 var (
-	errEncoding = errors.New("send application/x-protobuf or application/json, plain or as gzip")
+	errEncoding = errors.New("a request was compressed, but not with gzip; set the exporter's compression to gzip or none")
 	errCut      = errors.New("the request broke off; send it again")
 )
 
-func (w *Watch) decode(r *http.Request, kind string) ([]logs.Span, error) {
-	if kind != protobufType && kind != "application/json" {
-		return nil, errEncoding
-	}
-	limit := int64(w.o.bounds.request)
+func (w *watch) decode(r *http.Request, protobuf bool) ([]logs.Span, error) {
+	limit := int64(w.store.request)
 	text, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, limit))
 	if err != nil {
 		return nil, errors.Join(errCut, err)
@@ -105,5 +98,5 @@ func (w *Watch) decode(r *http.Request, kind string) ([]logs.Span, error) {
 	default:
 		return nil, errEncoding
 	}
-	return logs.DecodeOTLP(text, kind == protobufType)
+	return logs.DecodeOTLP(text, protobuf)
 }

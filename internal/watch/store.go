@@ -1,9 +1,9 @@
 package watch
 
 import (
-	"container/list"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/badday/badday/assert"
@@ -19,68 +19,50 @@ const patience = 6 * time.Second
 // mostProofs is how many of a version's traces outlive their turn because they broke a rule.
 const mostProofs = 20
 
-// A trace is open until it is counted among a version's traces.
+// A trace is open until it counts among its version's.
 type trace struct {
 	id    string
-	spans []logs.Span // only ever appended to, so a gate may read them unlocked
-	seen  map[string]bool
+	spans []logs.Span // only ever appended to, so a gate may read them unlocked; some may have come twice
 	bytes int
 
 	// These are times of arrival. A span's own clock may say anything.
 	first, last time.Time
-	topped      time.Time // of a span that may be its root
 	due         time.Time // to be read again; zero if nothing is new
+	topped      bool      // a span has come that may be its root
 
-	name     string // of its version, once it has been read
+	// These are known once it has been read.
+	version  string // empty where it has none, or is no agent's
 	rootless bool
-	judged   bool // it has been counted as a session
-	proof    bool // it broke a rule on its own
-	version  *version
-	place    *list.Element
+	offends  bool // it broke a rule on its own
+	metered  bool // its sessions are in the metrics
 }
 
-// A version holds the latest traces of one service.version. Traces that have
-// none, or are no agent's, are kept under the empty name.
-type version struct {
-	name          string
-	traces        list.List // oldest first
-	bytes, proofs int
-	last          time.Time // when a span last came
-}
+type bounds struct{ request, openTraces, openBytes, traces, bytes int }
 
 // A store holds the traces, in bounded memory. It is not concurrent.
 type store struct {
-	o        *Options
-	traces   map[string]*trace
-	pending  map[string]*trace // open, or due
-	versions map[string]*version
-	counted  func(*results.Session)
+	bounds
+	rules
+	meter func(*results.Session)
 
-	open, openBytes, bytes int
-	lost                   entry // the latest loss
-	unreadable             int   // requests
+	byID map[string]*trace
+	open []*trace
+	// counted is in the order of counting. By that of arrival, a slow session would
+	// be forgotten sooner than a quick one.
+	counted []*trace
+	unread  int   // bytes in the open traces, and in whatever came since the last settling
+	lost    entry // the latest loss
 }
 
-func newStore(o *Options) *store {
-	return &store{o: o, traces: map[string]*trace{}, pending: map[string]*trace{}, versions: map[string]*version{}, counted: func(*results.Session) {}}
-}
-
-// fresh drops the spans that came before, and reports whether the rest have room.
-func (s *store) fresh(spans []logs.Span) (rest []logs.Span, fit bool) {
+// fits reports whether there is room for these spans.
+func (s *store) fits(spans []logs.Span) bool {
 	bytes, opened := 0, map[string]bool{}
-	rest = slices.DeleteFunc(spans, func(span logs.Span) bool {
-		t := s.traces[span.TraceID]
-		if t == nil {
-			opened[span.TraceID] = true
-		} else if t.seen[span.SpanID] {
-			return true
+	for i := range spans {
+		if bytes += spans[i].Size(); s.byID[spans[i].TraceID] == nil {
+			opened[spans[i].TraceID] = true
 		}
-		if t == nil || t.version == nil {
-			bytes += span.Size()
-		}
-		return false
-	})
-	return rest, s.open+len(opened) <= s.o.bounds.openTraces && s.openBytes+bytes <= s.o.bounds.openBytes
+	}
+	return len(s.open)+len(opened) <= s.openTraces && s.unread+bytes <= s.openBytes
 }
 
 func (s *store) take(e entry) {
@@ -88,155 +70,132 @@ func (s *store) take(e entry) {
 		s.lost = e
 	}
 	for _, span := range e.Spans {
-		t := s.traces[span.TraceID]
+		t, size := s.byID[span.TraceID], span.Size()
 		if t == nil {
-			t = &trace{id: span.TraceID, seen: map[string]bool{}, first: e.At}
-			s.hold(t)
+			t = &trace{id: span.TraceID, first: e.At}
+			s.byID[t.id], s.open = t, append(s.open, t)
 		}
-		if t.seen[span.SpanID] {
-			continue
-		}
-		s.weigh(t, -1)
-		t.seen[span.SpanID], t.spans, t.bytes, t.last = true, append(t.spans, span), t.bytes+span.Size(), e.At
-		s.weigh(t, 1)
-		if t.topped.IsZero() && (span.Root() || span.Remote) {
-			t.topped, t.due = e.At, time.Time{}
-		}
-		if t.due.IsZero() {
-			t.due, s.pending[t.id] = e.At.Add(patience), t
+		t.spans, t.bytes, t.last, s.unread = append(t.spans, span), t.bytes+size, e.At, s.unread+size
+		if tops := span.Root() || span.Remote; tops && !t.topped || t.due.IsZero() {
+			t.due, t.topped = e.At.Add(patience), t.topped || tops
 		}
 	}
-	s.evict()
 }
 
-// weigh adds a trace's bytes to the totals that it belongs in, or takes them out.
-func (s *store) weigh(t *trace, sign int) {
-	if t.version == nil {
-		s.openBytes += sign * t.bytes
-		return
-	}
-	s.bytes += sign * t.bytes
-	t.version.bytes += sign * t.bytes
-}
-
-// settle reads the traces that are due, and counts those that are ready.
+// settle reads the traces that are due, counts those that are ready, and forgets the oldest.
 func (s *store) settle(now time.Time) {
-	judge := assert.NewJudge(s.o.Checks, s.o.Goal)
-	for _, t := range slices.Collect(maps.Values(s.pending)) {
-		silent := now.Sub(t.last) >= max(s.o.Timeout, patience)
-		if !silent && (t.due.IsZero() || now.Before(t.due)) {
-			continue
+	judge := s.newJudge()
+	due := func(t *trace) bool { return !t.due.IsZero() && !now.Before(t.due) }
+	silent := func(t *trace) bool { return now.Sub(t.last) >= max(s.timeout, patience) }
+	for _, t := range s.counted {
+		if due(t) {
+			s.read(t, judge, silent(t))
 		}
-		t.due, t.rootless = time.Time{}, !t.rooted()
-		if t.rootless {
-			t.topped = time.Time{}
-		}
-		var offends, lasting bool
-		sessions := logs.Sessions(t.spans, s.o.Logs)
-		for _, session := range sessions {
-			judge.Add(session)
-			t.name = session.Version
-			if silent && session.Score.Ended { // not every exporter marks a parent as remote
-				t.rootless = false
-			}
-			for _, o := range session.Score.Offences {
-				offends = offends || !o.Shared
-				lasting = lasting || o.Check == "duplicates" || o.Check == "calls"
-			}
-		}
-		s.remove(t)
-		// A session that loops for ever sends no root, but no later span can undo its calls.
-		if t.rootless && !t.judged && !silent && !lasting {
-			s.hold(t)
-			continue
-		}
-		if !t.judged {
-			for _, session := range sessions {
-				s.counted(session)
-			}
-			t.judged = len(sessions) > 0
-		}
-		s.place(t, offends)
 	}
+	s.unread = 0
+	s.open = slices.DeleteFunc(s.open, func(t *trace) bool {
+		ready := (due(t) || silent(t)) && s.read(t, judge, silent(t))
+		if ready {
+			s.counted = append(s.counted, t)
+		} else {
+			s.unread += t.bytes
+		}
+		return ready
+	})
 	s.evict()
+}
+
+// read judges a trace on its own, and reports whether it is ready to count.
+func (s *store) read(t *trace, judge *assert.Judge, silent bool) (ready bool) {
+	rooted, sessions := t.rooted(), logs.Sessions(t.spans, s.logs)
+	t.due, t.topped, t.rootless, t.offends = time.Time{}, rooted, !rooted, false
+	ready = rooted || silent
+	for _, session := range sessions {
+		judge.Add(session)
+		t.version = session.Version
+		if silent && session.Score.Ended { // not every exporter marks a parent as remote
+			t.rootless = false
+		}
+		for _, o := range session.Score.Offences {
+			t.offends = t.offends || !o.Shared
+			// A session that loops for ever sends no root, but no later span can undo its calls.
+			ready = ready || o.Check == "duplicates" || o.Check == "calls"
+		}
+	}
+	if ready && !t.metered {
+		for _, session := range sessions {
+			s.meter(session)
+			t.metered = true
+		}
+	}
+	return ready
 }
 
 // rooted reports whether the span that covers the turn has come. When the agent
 // was called with a traceparent, that span's parent is in another process.
 func (t *trace) rooted() bool {
-	return slices.ContainsFunc(t.spans, logs.Span.Root) ||
-		!slices.ContainsFunc(t.spans, func(s logs.Span) bool { return !s.Remote && !t.seen[s.Parent] })
+	if slices.ContainsFunc(t.spans, logs.Span.Root) {
+		return true
+	}
+	ids := map[string]bool{}
+	for i := range t.spans {
+		ids[t.spans[i].SpanID] = true
+	}
+	return !slices.ContainsFunc(t.spans, func(s logs.Span) bool { return !s.Remote && !ids[s.Parent] })
 }
 
-// hold keeps a trace open.
-func (s *store) hold(t *trace) {
-	t.version, s.traces[t.id], s.pending[t.id] = nil, t, t
-	s.open++
-	s.weigh(t, 1)
+// A version is the counted traces of one service.version.
+type version struct {
+	Name   string    `json:"name"`
+	Traces int       `json:"traces"`
+	Last   time.Time `json:"last"` // when a span last came
+
+	ordinary, proofs []*trace // oldest first
+	bytes            int
 }
 
-// place counts a trace among its version's.
-func (s *store) place(t *trace, offends bool) {
-	v := s.versions[t.name]
-	if v == nil {
-		v = &version{name: t.name}
-		s.versions[t.name] = v
+// versions gives them by name, that of the traces with none included.
+func (s *store) versions() []*version {
+	byName := map[string]*version{}
+	for _, t := range s.counted {
+		v := byName[t.version]
+		if v == nil {
+			v = &version{Name: t.version}
+			byName[v.Name] = v
+		}
+		if t.offends && len(v.proofs) < mostProofs {
+			v.proofs = append(v.proofs, t)
+		} else {
+			v.ordinary = append(v.ordinary, t)
+		}
+		if v.Traces, v.bytes = v.Traces+1, v.bytes+t.bytes; t.last.After(v.Last) {
+			v.Last = t.last
+		}
 	}
-	if t.proof = offends && v.proofs < mostProofs; t.proof {
-		v.proofs++
-	}
-	if t.last.After(v.last) {
-		v.last = t.last
-	}
-	t.version, t.place, s.traces[t.id] = v, v.traces.PushBack(t), t
-	s.weigh(t, 1)
-}
-
-func (s *store) remove(t *trace) {
-	s.weigh(t, -1)
-	delete(s.traces, t.id)
-	delete(s.pending, t.id)
-	if t.version == nil {
-		s.open--
-		return
-	}
-	t.version.traces.Remove(t.place)
-	if t.proof {
-		t.version.proofs--
-	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b *version) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // evict forgets the oldest traces, of the version that holds most, so that a
-// busy baseline never crowds out its canary.
+// busy baseline never crowds out its canary. The proof of a violation goes last.
 func (s *store) evict() {
-	for len(s.versions) > limits.WatchVersions {
-		v := slices.MinFunc(slices.Collect(maps.Values(s.versions)), func(a, b *version) int { return a.last.Compare(b.last) })
-		for v.traces.Len() > 0 {
-			s.remove(v.oldest())
+	versions, total := s.versions(), 0
+	forget := func(v *version) {
+		from := &v.ordinary
+		if len(v.ordinary) == 0 {
+			from = &v.proofs
 		}
-		delete(s.versions, v.name)
+		t := (*from)[0]
+		*from, v.Traces, v.bytes, total = (*from)[1:], v.Traces-1, v.bytes-t.bytes, total-t.bytes
+		delete(s.byID, t.id)
 	}
-	for _, v := range s.versions {
-		for v.traces.Len() > s.o.bounds.traces {
-			s.remove(v.oldest())
-		}
-	}
-	for s.bytes > s.o.bounds.bytes {
-		s.remove(slices.MaxFunc(slices.Collect(maps.Values(s.versions)), func(a, b *version) int { return a.bytes - b.bytes }).oldest())
-	}
-}
-
-// oldest gives the trace to forget first. The proof of a violation goes last.
-func (v *version) oldest() *trace {
-	for t := range v.all {
-		if !t.proof {
-			return t
+	slices.SortStableFunc(versions, func(a, b *version) int { return b.Last.Compare(a.Last) })
+	for i, v := range versions {
+		for total += v.bytes; v.Traces > s.traces || v.Traces > 0 && i >= limits.WatchVersions; {
+			forget(v)
 		}
 	}
-	return v.traces.Back().Value.(*trace)
-}
-
-func (v *version) all(yield func(*trace) bool) {
-	for e := v.traces.Front(); e != nil && yield(e.Value.(*trace)); e = e.Next() {
+	for total > s.bytes {
+		forget(slices.MaxFunc(versions, func(a, b *version) int { return a.bytes - b.bytes }))
 	}
+	s.counted = slices.DeleteFunc(s.counted, func(t *trace) bool { return s.byID[t.id] == nil })
 }

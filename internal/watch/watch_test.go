@@ -5,10 +5,12 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -20,45 +22,53 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/badday/badday/assert"
 	"github.com/badday/badday/internal/compare"
 	"github.com/badday/badday/internal/limits"
-	"github.com/badday/badday/internal/logs"
-	"github.com/badday/badday/mocktools"
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/scenarios"
 )
 
 // A rig is a watch on the fake clock, with an exporter.
 type rig struct {
-	*testing.T
-	*Watch
+	testing.TB
+	*watch
+	setup  setup
 	traces int
 }
 
-func onFakeClock(t *testing.T, change func(*Options), test func(*rig)) {
-	synctest.Test(t, func(t *testing.T) {
-		tools, err := mocktools.New(nil, mocktools.Options{})
-		require.NoError(t, err)
-		o := Options{Dir: t.TempDir(), Stale: 5 * time.Minute, Timeout: 2 * time.Minute,
-			Checks: assert.Checks{Calls: &assert.Calls{}, Duplicates: &assert.Duplicates{}, Completion: &assert.Completion{}},
-			Logs:   logs.Options{Label: func(c *results.Call) { tools.Label(c, "") }},
-			bounds: bounds{limits.OTLPBytes, limits.OpenTraces, limits.OpenBytes, limits.WatchTraces, limits.WatchBytes}}
-		if change != nil {
-			change(&o)
-		}
-		r := &rig{T: t}
-		r.Watch, err = Open(o)
-		require.NoError(t, err)
-		defer func() { require.NoError(t, r.Close()) }()
-		test(r)
-	})
+// A setup is what a watch is opened with.
+type setup struct {
+	Options
+	bounds
+	scenario string
+}
+
+func newRig(t testing.TB, change func(*setup)) *rig {
+	r := &rig{TB: t, setup: setup{Options{Out: t.TempDir(), Stale: 5 * time.Minute},
+		bounds{limits.OTLPBytes, limits.OpenTraces, limits.OpenBytes, limits.WatchTraces, limits.WatchBytes},
+		"checks: {calls: {}, duplicates: {}, completion: {}}"}}
+	if change != nil {
+		change(&r.setup)
+	}
+	r.start()
+	t.Cleanup(func() { require.NoError(t, r.close()) })
+	return r
+}
+
+func onFakeClock(t *testing.T, change func(*setup), test func(*rig)) {
+	synctest.Test(t, func(t *testing.T) { test(newRig(t, change)) })
+}
+
+func (r *rig) start() {
+	sc, err := scenarios.Parse("s.yaml", r.setup.scenario)
+	require.NoError(r, err)
+	r.watch, err = open(sc, r.setup.Options, r.setup.bounds)
+	require.NoError(r, err)
 }
 
 func (r *rig) restart() {
-	require.NoError(r, r.Close())
-	var err error
-	r.Watch, err = Open(r.o)
-	require.NoError(r, err)
+	require.NoError(r, r.close())
+	r.start()
 }
 
 func attributes(pairs ...string) (all []*commonpb.KeyValue) {
@@ -109,12 +119,12 @@ func (r *rig) request(method, url string, body []byte, header ...string) *httpte
 	for i := 0; i < len(header); i += 2 {
 		req.Header.Set(header[i], header[i+1])
 	}
-	r.Handler().ServeHTTP(reply, req)
+	r.handler().ServeHTTP(reply, req)
 	return reply
 }
 
 func (r *rig) post(body []byte, header ...string) *httptest.ResponseRecorder {
-	return r.request("POST", "/v1/traces", body, append([]string{"Content-Type", protobufType, "Authorization", "Bearer " + r.o.Token}, header...)...)
+	return r.request("POST", "/v1/traces", body, append([]string{"Content-Type", protobufType, "Authorization", "Bearer " + r.Token}, header...)...)
 }
 
 func (r *rig) send(version string, spans ...*tracepb.Span) {
@@ -140,7 +150,7 @@ func (r *rig) wait(d time.Duration) {
 
 func (r *rig) expect(verdict results.Verdict, reason string) (result compare.Result) {
 	r.Helper()
-	reply := r.request("GET", "/gate?baseline=v1&candidate=v2", nil, "Authorization", "Bearer "+r.o.Token)
+	reply := r.request("GET", "/gate?baseline=v1&candidate=v2", nil, "Authorization", "Bearer "+r.Token)
 	require.Equal(r, http.StatusOK, reply.Code)
 	require.NoError(r, json.Unmarshal(reply.Body.Bytes(), &result))
 	require.Equal(r, verdict, result.Verdict, result.Reason)
@@ -180,11 +190,11 @@ func TestARegressionInsideTheBudgets(t *testing.T) {
 
 func TestOneDuplicateFailsWithinTenSecondsOfItsRoot(t *testing.T) {
 	onFakeClock(t, nil, func(r *rig) {
-		go func() { _ = r.Watch.Run(r.Context()) }()
+		go func() { _ = r.keep(r.Context()) }()
 		r.send("v2", r.turn(1, "A", "B")...)
 		time.Sleep(9 * time.Second)
 		synctest.Wait()
-		require.Len(t, r.Versions(), 1, "it is counted with no gate asked")
+		require.Len(t, r.versions(), 1, "it is counted with no gate asked")
 		r.expect(results.Fail, "1 extra ticket")
 	})
 }
@@ -238,10 +248,10 @@ func TestARootWhoseParentIsTheCallers(t *testing.T) {
 		spans[0].ParentSpanId = server.SpanId
 		r.send("v2", spans...)
 		r.wait(30 * time.Second)
-		require.Empty(t, r.Versions())
+		require.Empty(t, r.versions())
 		r.send("v2", server)
 		r.wait(patience)
-		require.Len(t, r.Versions(), 1)
+		require.Len(t, r.versions(), 1)
 	})
 }
 
@@ -255,7 +265,7 @@ func TestRootsThatNeverCome(t *testing.T) {
 		r.expect(results.Inconclusive, "completion")
 		r.wait(2 * time.Minute)
 		r.expect(results.Inconclusive, `40 of 240 traces of "v2" have no root span`)
-		require.Zero(t, r.store.open)
+		require.Empty(t, r.store.open)
 
 		r.send("v2", r.turn(9)[1:]...) // still looping
 		r.wait(patience)
@@ -322,10 +332,13 @@ func zipped(body []byte) []byte {
 }
 
 func TestShedSpansKeepTheGateFromPassing(t *testing.T) {
-	small := func(o *Options) { o.bounds.request, o.bounds.openTraces = 1<<20, 200 }
+	small := func(o *setup) { o.request, o.openTraces = 1<<20, 200 }
 	for status, shed := range map[int]func(*rig) *httptest.ResponseRecorder{
 		http.StatusRequestEntityTooLarge: func(r *rig) *httptest.ResponseRecorder {
 			return r.post(zipped(make([]byte, 2<<20)), "Content-Encoding", "gzip")
+		},
+		http.StatusUnsupportedMediaType: func(r *rig) *httptest.ResponseRecorder {
+			return r.post([]byte("a batch"), "Content-Encoding", "zstd")
 		},
 		http.StatusTooManyRequests: func(r *rig) *httptest.ResponseRecorder {
 			for range 200 {
@@ -350,26 +363,30 @@ func TestShedSpansKeepTheGateFromPassing(t *testing.T) {
 			r.wait(time.Hour) // the next release owes nothing to that loss
 			r.traffic("v1", 1, 3)
 			r.traffic("v3", 200, 3)
-			require.Equal(t, results.Pass, r.Gate("v1", "v3", func(*results.Session) {}).Verdict)
+			require.Equal(t, results.Pass, r.gate("v1", "v3", func(*results.Session) {}).Verdict)
 		})
 	}
 }
 
 func TestMemoryAndDiskAreBoundedButAViolationStays(t *testing.T) {
-	onFakeClock(t, func(o *Options) { o.bounds.traces, o.bounds.bytes = 50, 200_000 }, func(r *rig) {
+	onFakeClock(t, func(o *setup) { o.traces, o.bytes = 50, 200_000 }, func(r *rig) {
 		r.send("v2", r.turn(1, "A", "B")...)
 		for i := range 20 {
 			r.traffic("v1", 40, 3)
 			r.traffic("v2", 10, 3)
 			r.traffic(fmt.Sprint("old", i), 1, 3)
 		}
-		require.LessOrEqual(t, r.store.bytes, 200_000)
-		require.LessOrEqual(t, len(r.store.traces), 100+limits.WatchVersions)
-		require.Len(t, r.Versions(), limits.WatchVersions)
+		held := 0
+		for _, v := range r.versions() {
+			held += v.bytes
+		}
+		require.LessOrEqual(t, held, 200_000)
+		require.LessOrEqual(t, len(r.store.byID), 100+limits.WatchVersions)
+		require.Len(t, r.versions(), limits.WatchVersions)
 		r.restart()
 		r.restart()
 		r.expect(results.Fail, "1 extra ticket")
-		journal, err := os.Stat(filepath.Join(r.o.Dir, "watch.jsonl"))
+		journal, err := os.Stat(filepath.Join(r.Out, "watch.jsonl"))
 		require.NoError(t, err)
 		require.Less(t, journal.Size(), int64(200_000))
 	})
@@ -405,7 +422,7 @@ func TestOTLPReplies(t *testing.T) {
 }
 
 func TestAllButHealthNeedsTheToken(t *testing.T) {
-	onFakeClock(t, func(o *Options) { o.Token = "s3cret-token" }, func(r *rig) {
+	onFakeClock(t, func(o *setup) { o.Token = "s3cret-token" }, func(r *rig) {
 		r.passing()
 		for _, route := range []string{"POST /v1/traces", "GET /gate?baseline=v1&candidate=v2", "GET /metrics", "GET /versions", "POST /flagger", "POST /flagger/rollback"} {
 			method, url, _ := strings.Cut(route, " ")
@@ -443,5 +460,86 @@ func TestARefusedBatchKeepsTheGateFromPassing(t *testing.T) {
 		batch := r.encode("v2", r.turn(3, "A", "B")...)
 		require.Equal(t, http.StatusBadRequest, r.post(batch[:len(batch)-1]).Code)
 		r.expect(results.Inconclusive, "spans were shed")
+	})
+}
+
+func TestNoPassWhileASessionThatBrokeARuleRunsOn(t *testing.T) {
+	onFakeClock(t, func(o *setup) { o.scenario = "checks: {tools: {forbidden: [create_ticket]}}" }, func(r *rig) {
+		for _, version := range slices.Repeat([]string{"v1", "v2"}, 400) {
+			r.send(version, r.turn(3)...)
+		}
+		r.send("v2", r.turn(3)[1:]...)
+		r.wait(time.Minute)
+		r.expect(results.Pass, "")
+		r.send("v2", r.turn(3, "A")[1:]...)
+		r.wait(time.Minute)
+		r.expect(results.Inconclusive, "breaks tools so far")
+	})
+}
+
+func TestNoPassWhileADuplicateFollowsItsCallersTrace(t *testing.T) {
+	onFakeClock(t, nil, func(r *rig) {
+		r.passing()
+		spans := r.turn(1, "A", "B")
+		gateway := &tracepb.Span{TraceId: spans[0].TraceId, SpanId: []byte("callerid"), StartTimeUnixNano: 1e18, EndTimeUnixNano: 1e18}
+		spans[0].ParentSpanId, spans[0].Flags = gateway.SpanId, 0x300
+		r.send("gateway", gateway)
+		r.wait(patience)
+		r.send("v2", spans...)
+		r.expect(results.Inconclusive, "breaks duplicates so far")
+		r.wait(patience)
+		r.expect(results.Fail, "1 extra ticket")
+	})
+}
+
+func TestASlowSessionIsKeptAsLongAsAQuickOne(t *testing.T) {
+	onFakeClock(t, func(o *setup) { o.traces = 50 }, func(r *rig) {
+		slow := r.turn(3, "A")
+		r.send("v2", slow[1:]...)
+		r.traffic("v2", 100, 3)
+		r.send("v2", slow[0])
+		r.wait(patience)
+		require.Contains(t, r.store.byID, fmt.Sprintf("%x", slow[0].TraceId))
+	})
+}
+
+func TestWithNoCandidateTheEndJudgesAllTraces(t *testing.T) {
+	onFakeClock(t, nil, func(r *rig) {
+		verdict := func() results.Verdict {
+			time.Sleep(r.untilAllCount())
+			return r.conclude().Summary.Verdict
+		}
+		require.Equal(t, results.Inconclusive, verdict(), "it saw nothing")
+		r.send("v1", r.turn(3, "A")...)
+		require.Equal(t, results.Pass, verdict())
+		r.post([]byte("torn"))
+		require.Equal(t, results.Inconclusive, verdict(), "it lost spans")
+		r.send("", r.turn(3, "A", "B")...)
+		require.Equal(t, results.Fail, verdict())
+	})
+}
+
+// Whatever a request or a damaged journal holds, the watch answers and starts again.
+func FuzzRequestsAndJournal(f *testing.F) {
+	seed := newRig(f, nil)
+	batch := seed.encode("v2", seed.turn(1, "A", "B")...)
+	seed.post(batch)
+	line, err := os.ReadFile(seed.journal.path)
+	require.NoError(f, err)
+	for _, body := range [][]byte{batch, zipped(batch), line, []byte(`{"metadata":{"baseline":"v1","candidate":"v2"}}`)} {
+		f.Add(body)
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		onFakeClock(t, nil, func(r *rig) {
+			_, err := r.journal.file.Write(body)
+			require.NoError(t, err)
+			r.restart()
+			for _, encoding := range []string{"", "gzip"} {
+				require.Contains(t, []int{200, 400}, r.post(body, "Content-Encoding", encoding).Code)
+			}
+			r.wait(patience)
+			require.Contains(t, []int{400, 412}, r.request("POST", "/flagger", body).Code)
+			require.NoError(t, r.conclude().JSON(io.Discard))
+		})
 	})
 }

@@ -1,11 +1,7 @@
-// Package compare tells whether a candidate version is worse than a baseline.
-// Its intervals stay valid however often one looks, so one method serves saved
-// runs, a running canary and live traces. docs/statistics.md describes it.
-package compare
+package scenarios
 
 import (
 	"math"
-	"time"
 
 	"github.com/badday/badday/setting"
 )
@@ -41,30 +37,8 @@ func (TimeMargin) Shorthand() string { return "share" }
 
 // Validate refuses a floor that is no amount.
 func (m Margin) Validate() error {
-	if floor := or(m.Floor, 0); !(floor >= 0) || math.IsInf(floor, 0) {
-		return setting.Errorf("floor", "%v is no amount; write a number from 0 up", floor)
+	if m.Floor != nil && (!(*m.Floor >= 0) || math.IsInf(*m.Floor, 0)) {
+		return setting.Errorf("floor", "%v is no amount; write a number from 0 up", *m.Floor)
 	}
 	return nil
-}
-
-// A tolerance is a margin with its defaults filled in, in its measure's unit.
-type tolerance struct{ share, floor float64 }
-
-func (m Margin) tolerance(floor float64) tolerance {
-	return tolerance{float64(or(m.Share, 0.25)), or(m.Floor, floor)}
-}
-
-func (m TimeMargin) tolerance() tolerance {
-	return tolerance{float64(or(m.Share, 0.5)), or(m.Floor, setting.Duration(500*time.Millisecond)).D().Seconds()}
-}
-
-func points(share *setting.Share, fallback setting.Share) tolerance {
-	return tolerance{floor: float64(or(share, fallback))}
-}
-
-func or[T any](value *T, fallback T) T {
-	if value == nil {
-		return fallback
-	}
-	return *value
 }
