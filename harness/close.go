@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,10 @@ func (s *Stage) Close() (*report.Report, error) {
 	s.stopWork()
 	end := s.clock.now()
 	s.Sync()
-	s.log.metrics.Linger(s.caller)
+	s.log.metrics.Linger(s.caller, func() results.Totals {
+		r, _ := Judge(results.Open(s.dir), s.scenario, nil) // the verdict's own reading reports an error
+		return cmp.Or(r, &report.Report{}).Summary.Totals
+	})
 	s.shutDown()
 	s.sessions.sweep(0)
 	s.log.addNow(results.Event{End: &results.End{Time: end, Stopped: stopped}})

@@ -89,12 +89,15 @@ func TestLabelsAreBounded(t *testing.T) {
 		s := incident(fmt.Sprint("v\xff", i, strings.Repeat("é", 500)))
 		s.Calls[2].Tool, s.Score.Tokens = fmt.Sprint("tool\xff", i), -1
 		m.Session(s)
-		m.Session(incident("stable"))
+		stable := incident("stable")
+		stable.Calls[2].Tool = s.Calls[2].Tool
+		m.Session(stable)
 	}
 	text := scrape(t, m, `badday_tokens_total{version="stable"} 20000`)
 	require.Equal(t, limits.MetricVersions, strings.Count(text, "\nbadday_tokens_total"))
-	require.Contains(t, text, `tool="other",version="v?199`)
-	require.Len(t, m.tools, limits.MetricNames)
+	require.Contains(t, text, `tool="tool?199",version="v?199`)
+	require.Contains(t, text, `tool="other",version="stable"`)
+	require.Equal(t, limits.MetricNames+1, strings.Count(text, `",version="stable",le="2"}`))
 }
 
 func TestLingerWaitsOnlyForAPrometheus(t *testing.T) {
@@ -108,7 +111,7 @@ func TestLingerWaitsOnlyForAPrometheus(t *testing.T) {
 		}
 		lingered := func() time.Duration {
 			start := time.Now()
-			m.Linger(t.Context())
+			m.Linger(t.Context(), nil)
 			return time.Since(start)
 		}
 		visit(time.Second, "")
@@ -128,5 +131,14 @@ func BenchmarkEvent(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		m.Event(e)
+	}
+}
+
+func BenchmarkSession(b *testing.B) {
+	m, s := New(), incident("")
+	m.Event(&results.Event{Run: &results.Run{}})
+	b.ReportAllocs()
+	for b.Loop() {
+		m.Session(s)
 	}
 }
