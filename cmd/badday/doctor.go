@@ -52,9 +52,9 @@ func printDiagnosis(w io.Writer, d *doctor.Diagnosis) {
 		if f.State != doctor.OK {
 			state = strings.ToUpper(state)
 		}
-		fmt.Fprintf(w, "%-4s  %-11s  %s\n", state, f.Name, report.Plain(f.Detail))
+		fmt.Fprintf(w, "%-4s  %-11s  %s\n", state, f.Name, report.Line(f.Detail))
 		if f.Fix != "" {
-			fmt.Fprintf(w, "%19sFix: %s\n", "", report.Plain(f.Fix))
+			fmt.Fprintf(w, "%19sFix: %s\n", "", report.Line(f.Fix))
 		}
 	}
 	if d.Ready {

@@ -3,6 +3,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -65,18 +66,31 @@ func Examine(ctx context.Context, scenario *scenarios.Scenario, o harness.Option
 		return nil, context.Cause(ctx)
 	}
 
-	e := evidence{scenario: &sc, rules: scenario.Faults, url: stage.URL(), dir: stage.Dir(), summary: r.Summary, overlapped: meeting.over}
+	e := evidence{scenario: scenario, url: stage.URL(), dir: stage.Dir(), summary: r.Summary, overlapped: meeting.over}
 	if e.Facts, err = results.Open(e.dir)(e.add); err != nil {
 		return nil, err
 	}
+	if len(e.Troubles) > 0 { // what went wrong may be none of the agent's doing
+		return nil, errors.New(e.Troubles[0])
+	}
+	e.calls = append(e.calls, e.Strays.Examples...)
 	d := &Diagnosis{Ready: true, Dir: e.dir}
-	for _, examine := range []func() Finding{
-		e.agent, e.protocol, e.tools, e.upstream, e.attribution, e.concurrency, e.model, e.goal, e.identity, e.keys, e.faults,
-	} {
-		if f := examine(); f.Name != "" {
+	add := func(name string, f Finding) {
+		if f.Name = name; f.State != "" {
 			d.Findings, d.Ready = append(d.Findings, f), d.Ready && f.State != Fail
 		}
 	}
+	add("agent", e.agent())
+	add("protocol", e.protocol())
+	add("tools", e.tools())
+	add("upstream", e.upstream())
+	add("attribution", e.attribution())
+	add("concurrency", e.concurrency())
+	add("model", e.model())
+	add("goal", e.goal())
+	add("identity", e.identity())
+	add("keys", e.keys())
+	add("faults", e.faults())
 	return d, nil
 }
 

@@ -179,6 +179,6 @@ func (p *Plot) chart() *chart {
 		lo, hi = lo-1, hi+1
 	}
 	x := axis{lo: lo, hi: hi, Near: left, Far: wideRight}.mark(round(max((hi-lo)/12, 1)), figure)
-	c := &chart{Title: line(p.YLabel), Note: "by " + line(p.XLabel), X: x}
+	c := &chart{Title: Line(p.YLabel), Note: "by " + Line(p.XLabel), X: x}
 	return c.lines(p.X, p.Series, p.Limit, seconds)
 }

@@ -98,7 +98,7 @@ func (l *Live) log(s screen, p Progress) {
 	var failing []string
 	for _, c := range p.Summary.Checks {
 		if c.Verdict == results.Fail {
-			failing = append(failing, fmt.Sprintf("%s (%s)", line(c.Name), line(c.Measured)))
+			failing = append(failing, fmt.Sprintf("%s (%s)", Line(c.Name), Line(c.Measured)))
 		}
 	}
 	if p.Elapsed < l.next && len(failing) <= l.failing {
@@ -109,7 +109,7 @@ func (l *Live) log(s screen, p Progress) {
 	if failing != nil {
 		standing = "failing: " + strings.Join(failing, ", ")
 	}
-	fmt.Fprintln(s, join(": ", line(p.Summary.Name), join("; ", p.times(), p.sessions(), standing)))
+	fmt.Fprintln(s, join(": ", Line(p.Summary.Name), join("; ", p.times(), p.sessions(), standing)))
 }
 
 func (p Progress) times() string {

@@ -49,7 +49,7 @@ type markdown struct {
 }
 
 func (m markdown) escape(text string) string {
-	return m.markup.ReplaceAllStringFunc(line(text), func(found string) string {
+	return m.markup.ReplaceAllStringFunc(Line(text), func(found string) string {
 		last := len(found) - 1
 		return found[:last] + `\` + found[last:]
 	})

@@ -281,7 +281,7 @@ func TestAnyTextClipsToOneSafeLine(t *testing.T) {
 		clipped := clip(text, rapid.IntRange(0, 40).Draw(t, "length"))
 		require.True(t, utf8.ValidString(clipped))
 		require.NotRegexp(t, `[\p{Cc}\p{Zl}\p{Zp}\x{202a}-\x{202e}\x{2066}-\x{2069}]`, clipped)
-		require.Equal(t, clipped, line(clipped), "a second pass changes nothing")
+		require.Equal(t, clipped, Line(clipped), "a second pass changes nothing")
 	})
 }
 

@@ -71,7 +71,7 @@ func (t *story) Figures() []string {
 // Offences says what the session did wrong, by check.
 func (t *story) Offences() (offences []labelled) {
 	for _, o := range t.session.Score.Offences {
-		offences = append(offences, labelled{line(o.Check), t.quote(cmp.Or(o.Detail, o.Cause), saidBytes)})
+		offences = append(offences, labelled{Line(o.Check), t.quote(cmp.Or(o.Detail, o.Cause), saidBytes)})
 	}
 	return offences
 }

@@ -33,7 +33,7 @@ func (v *view) print(s screen) {
 	}
 	for _, section := range v.Sections {
 		if s.println(""); section.Title != "" {
-			s.println(s.paint(line(section.Title), bold))
+			s.println(s.paint(Line(section.Title), bold))
 		}
 		for text := range strings.Lines(Plain(section.Text)) {
 			s.println("  " + strings.TrimSuffix(text, "\n"))
@@ -91,7 +91,7 @@ func (s screen) steps(steps []step) {
 		if st.Key != "" {
 			outcome += "; key " + st.Key
 		}
-		rows[i] = []string{prose.Time(st.At), st.Who, st.Did, strings.Join(st.Marks, ", "), line(outcome)}
+		rows[i] = []string{prose.Time(st.At), st.Who, st.Did, strings.Join(st.Marks, ", "), Line(outcome)}
 	}
 	for i, text := range align(rows) {
 		marks, outcome := rows[i][3], rows[i][4]

@@ -35,10 +35,10 @@ func Plain(text string) string {
 // lineBytes is more than any sentence of badday's own needs.
 const lineBytes = 2000
 
-// line makes text one safe line, so that it cannot pose as another.
-func line(text string) string { return clip(text, lineBytes) }
+// Line makes text one safe line, so that it cannot pose as another.
+func Line(text string) string { return clip(text, lineBytes) }
 
-// clip is line with a length.
+// clip is Line with a length.
 func clip(text string, bytes int) string {
 	text = strings.Join(strings.Fields(Plain(cut(text, bytes))), " ")
 	if strings.HasPrefix(text, "::") { // at the start of a line, another of GitHub's commands
@@ -87,7 +87,7 @@ func align(rows [][]string) []string {
 	columns := tabwriter.NewWriter(&b, 0, 0, 2, ' ', tabwriter.DiscardEmptyColumns)
 	for _, row := range rows {
 		for _, cell := range row {
-			fmt.Fprint(columns, line(cell), "\v")
+			fmt.Fprint(columns, Line(cell), "\v")
 		}
 		fmt.Fprintln(columns)
 	}

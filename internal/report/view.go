@@ -51,7 +51,7 @@ func lookOf(v results.Verdict) look {
 
 func checkOf(c results.Check) check {
 	for _, text := range []*string{&c.Name, &c.Measured, &c.Rule, &c.Detail, &c.Fix} {
-		*text = line(*text)
+		*text = Line(*text)
 	}
 	shown := check{Check: c, look: lookOf(c.Verdict)}
 	if c.Verdict == results.Pass {
@@ -66,8 +66,8 @@ func (r *Report) view() *view {
 	s := &r.Summary
 	models := map[string]string{"mock": "badday's mock, not a real one", "real": "a real one", "unseen": "none that badday saw"}
 	v := &view{
-		Report: r, look: lookOf(s.Verdict), Name: line(s.Name), Headline: headline(s.Checks),
-		Model: cmp.Or(models[s.Model], line(s.Model)), told: map[*results.Session]*story{},
+		Report: r, look: lookOf(s.Verdict), Name: Line(s.Name), Headline: headline(s.Checks),
+		Model: cmp.Or(models[s.Model], Line(s.Model)), told: map[*results.Session]*story{},
 	}
 	if s.Origin == results.Driven || s.Origin == results.Served {
 		v.Scope = append(v.Scope, fmt.Sprint("seed ", s.Seed))
@@ -88,7 +88,7 @@ func (r *Report) view() *view {
 	slices.SortStableFunc(v.Checks, func(a, b check) int { return cmp.Or(b.gravity-a.gravity, b.Sessions-a.Sessions) })
 	v.Problems = slices.DeleteFunc(slices.Clone(v.Checks), func(c check) bool { return c.Verdict == results.Pass })
 	for _, note := range s.Notes {
-		v.Notes = append(v.Notes, line(note))
+		v.Notes = append(v.Notes, Line(note))
 	}
 	return v
 }
@@ -150,7 +150,7 @@ func (r *Report) Worst() *results.Session {
 // abridged gives a section as safe text of a size that fits a page. The terminal gets it whole.
 func (s Section) abridged() Section {
 	const mostRows, mostBytes = 200, 20_000
-	short := Section{Title: line(s.Title), Text: Plain(cut(s.Text, mostBytes)), Plot: s.Plot}
+	short := Section{Title: Line(s.Title), Text: Plain(cut(s.Text, mostBytes)), Plot: s.Plot}
 	room := 2 * mostBytes
 	for i, row := range s.Table {
 		if i > mostRows || room < 0 {
