@@ -20,7 +20,7 @@ type Tool func(context.Context, *Request) Reply
 // An Endpoint is a tool or the model with its form in HTTP. A call passes
 // through Decode, the faults around Serve, then Encode.
 type Endpoint interface {
-	// Routes gives its patterns for http.ServeMux.
+	// Routes gives its methods and paths.
 	Routes() []string
 	// Decode never fails: it sets Request.Malformed instead.
 	Decode(r *http.Request, body []byte) *Request

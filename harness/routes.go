@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net"
@@ -13,42 +12,30 @@ import (
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/model"
 	"github.com/badday/badday/results"
-	"github.com/badday/badday/setting"
 )
 
-// routes gives everything that the agent may call.
+// routes gives all that the agent may call but the tools, which find their own requests.
 func (s *Stage) routes() (*http.ServeMux, error) {
 	upstream, err := s.realModel()
 	if err != nil {
 		return nil, err
 	}
-	endpoints := model.New(model.Options{Seed: s.scenario.Seed, Plan: s.scenario.Model, Upstream: upstream})
-	for _, tool := range s.tools.Tools() {
-		endpoints = append([]exchange.Endpoint{tool}, endpoints...)
-	}
 	mux := http.NewServeMux()
-	for _, endpoint := range endpoints {
+	for _, endpoint := range model.New(model.Options{Seed: s.scenario.Seed, Plan: s.scenario.Model, Upstream: upstream}) {
 		for _, pattern := range endpoint.Routes() {
-			err := route(mux, pattern, func(v *visit, r *http.Request) { s.answer(v, r, endpoint) })
-			if err != nil && pattern != "POST /messages" { // the model's spare path gives way to a tool
-				return nil, err
-			}
+			route(mux, pattern, func(v *visit, r *http.Request) { s.answer(v, r, endpoint) })
 		}
 	}
 	mux.Handle("GET /metrics", s.log.metrics.Handler())
 	mux.HandleFunc("GET /v1/models", model.Models)
 	mux.HandleFunc("GET "+peerPath, s.tellPeer)
-	return mux, cmp.Or(route(mux, mcpPath, newMCP(s).answer), route(mux, "/", s.unknown))
+	route(mux, mcpPath, newMCP(s).answer)
+	route(mux, "/", s.unknown)
+	return mux, nil
 }
 
-func route(mux *http.ServeMux, pattern string, answer func(*visit, *http.Request)) (err error) {
-	defer func() {
-		if recover() != nil { // ServeMux has no other way to refuse a pattern
-			err = setting.Errorf("tools", "the route %q collides with another; give that tool a different one", pattern)
-		}
-	}()
+func route(mux *http.ServeMux, pattern string, answer func(*visit, *http.Request)) {
 	mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { answer(w.(*visit), r) })
-	return nil
 }
 
 // answer traces a request to its session and makes its reply. Unless it gives
@@ -70,12 +57,14 @@ func (s *server) answer(v *visit, r *http.Request) (open bool) {
 			v.reply, open = exchange.Reply{Fate: results.Dropped}, true
 		}
 	}()
-	switch origin, peer := r.Header["Origin"], s.stage.owner(v, r); {
+	switch origin, peer, tool := r.Header["Origin"], s.stage.owner(v, r), s.stage.tools.Match(r); {
 	case origin != nil && !isLocal(origin[0]): // a proxy may lend it credentials
 		http.Error(v, "the tools do not answer web pages from other sites", http.StatusForbidden)
 	case peer != "":
 		r.URL = whole
 		s.stage.passOn(v, r, peer)
+	case tool != nil:
+		s.stage.answer(v, r, tool)
 	default:
 		s.mux.ServeHTTP(v, r)
 	}
@@ -110,10 +99,6 @@ func isLocal(address string) bool {
 // unknown answers a path that is no tool's. It is a call only if it belongs to
 // a session, since browsers and health probes come by too.
 func (s *Stage) unknown(v *visit, r *http.Request) {
-	if tool := s.tools.Overlapping(r); tool != nil {
-		s.answer(v, r, tool)
-		return
-	}
 	var routes []string
 	for _, tool := range s.tools.Tools() {
 		routes = append(routes, tool.Routes()...)

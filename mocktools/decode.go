@@ -2,72 +2,83 @@ package mocktools
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"mime/multipart"
 	"net/http"
 	"net/url"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/loose"
 )
 
-var (
-	wildcard = regexp.MustCompile(`\{(\w+)(?:\.\.\.)?\}`)
-	upload   = regexp.MustCompile(`^(multipart/|image/|audio/|video/|application/(octet-stream|pdf|zip))`)
-)
+var noArguments = slices.Clip([]byte("{}"))
 
 // Decode gathers a call's arguments from its path, query and body.
 func (t *Tool) Decode(r *http.Request, body []byte) *exchange.Request {
-	args, problem := t.gather(r, body)
-	return t.complete(&exchange.Request{Args: args, HTTP: r, Body: body}, problem)
+	args, form, problem := t.readBody(r, body)
+	if query := r.URL.RawQuery; form != "" || query != "" || strings.Contains(r.Pattern, "{") {
+		values, err := url.ParseQuery(strings.ReplaceAll(form+query, ";", "%3B")) // which only Go refuses
+		if err != nil {
+			problem = cmp.Or(problem, fmt.Sprintf("the query or form cannot be read (%v), so percent-encode its values", err))
+		}
+		readPath(r, values)
+		args = t.merge(values, args)
+	}
+	return t.admit(&exchange.Request{Args: args, HTTP: r, Body: body}, problem)
 }
 
 // Request reads a call whose arguments are JSON already, as over MCP.
 func (t *Tool) Request(args json.RawMessage, r *http.Request) *exchange.Request {
 	if args = bytes.TrimSpace(args); len(args) == 0 || string(args) == "null" {
-		args = []byte("{}")
+		args = noArguments
 	}
-	problem := checkJSON(args)
-	if problem == "" && args[0] != '{' {
-		problem = "the arguments are not a JSON object"
+	problem := checkJSON(loose.View(args))
+	if problem != "" || args[0] != '{' {
+		args, problem = noArguments, cmp.Or(problem, "the arguments are not a JSON object")
 	}
-	if problem != "" {
-		args = []byte("{}")
-	}
-	return t.complete(&exchange.Request{Args: args, HTTP: r, MCP: true}, problem)
+	return t.admit(&exchange.Request{Args: args, HTTP: r, MCP: true}, problem)
 }
 
-// complete checks a request's arguments and finds its key.
-func (t *Tool) complete(req *exchange.Request, problem string) *exchange.Request {
-	parsed, r := gjson.ParseBytes(req.Args), req.HTTP
+// admit checks a request's arguments, and finds its credentials and its key.
+func (t *Tool) admit(req *exchange.Request, problem string) *exchange.Request {
+	args, header := loose.Parse(req.Args), req.HTTP.Header
 	req.Tool = t.Name
-	if wrong := t.inspect(parsed); problem == "" {
-		problem = wrong
-	}
-	if problem == "" && t.api.check != nil {
-		problem = t.api.check(req)
-	}
-	if problem != "" && t.upstream == nil { // a real service judges for itself
-		req.Malformed = problem + "; " + t.arguments.usage
-	}
-	if r != nil {
-		// Now, since a fault may stop the call here, and an agent logs the calls that fail.
-		if t.upstream != nil {
-			t.set.Secrets.AddHeader(r.Header)
-		} else if credential := r.Header["Authorization"]; credential != nil {
-			t.set.Secrets.Add(credential[0])
+	// Credentials are noted now, since a fault may stop the call here, and an agent logs the calls that fail.
+	if t.upstream != nil { // a real service judges the call for itself
+		t.set.Secrets.AddHeader(header)
+		t.set.Secrets.AddURL(req.HTTP.URL)
+	} else {
+		for _, credential := range header["Authorization"] {
+			t.set.Secrets.Add(credential)
 		}
-		for _, name := range t.spec.Key {
-			if req.Key = strings.Trim(r.Header.Get(name), `" `); req.Key != "" {
+		if problem == "" {
+			problem = t.arguments.inspect(args)
+		}
+		if problem == "" && t.check != nil {
+			problem = t.check(req)
+		}
+		if problem != "" {
+			req.Malformed = problem + "; " + t.usage()
+		}
+	}
+	for _, name := range t.keyHeaders {
+		for _, value := range header[name] {
+			if req.Key = strings.Trim(value, `" `); req.Key != "" {
 				return req
 			}
 		}
 	}
-	req.Key = t.keyIn(parsed)
+	req.Key = t.keyIn(args)
 	return req
 }
 
@@ -83,82 +94,84 @@ func (t *Tool) keyIn(args gjson.Result) string {
 	return ""
 }
 
-// gather gives one JSON object, also of a call that it finds fault with.
-func (t *Tool) gather(r *http.Request, body []byte) (args []byte, problem string) {
-	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
-	args, query, kind := []byte("{}"), r.URL.RawQuery, r.Header.Get("Content-Type")
-	switch {
-	case len(body) == 0:
-	case body[0] != '{' && upload.MatchString(kind): // a file is no argument
-	case body[0] != '{' && body[0] != '[' && strings.HasPrefix(kind, "application/x-www-form-urlencoded"):
-		query = string(body) + "&" + query
-	default:
-		switch problem = checkJSON(body); {
-		case problem != "":
-		case body[0] == '{':
-			args = body
-		case t.arguments.bareBody || t.upstream != nil:
-			args = fmt.Appendf(nil, `{"body":%s}`, body)
-		default:
-			problem = "the body is not a JSON object"
+// readBody gives a body as a JSON object, also one that it finds fault with, or as the start of a query.
+func (t *Tool) readBody(r *http.Request, body []byte) (args []byte, form, problem string) {
+	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); len(body) == 0 {
+		return noArguments, "", ""
+	}
+	// Clients send JSON under any type, so the type counts only for what does not look like it.
+	if body[0] != '{' && body[0] != '[' {
+		switch kind, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
+		case kind == "application/x-www-form-urlencoded":
+			return noArguments, string(body) + "&", ""
+		case kind == "multipart/form-data":
+			return noArguments, readParts(body, parameters["boundary"]).Encode() + "&", ""
+		case strings.HasPrefix(kind, "text/") || strings.HasSuffix(kind, "xml"):
+			return marshal(object{"body": string(body)}), "", ""
+		case kind != "" && !strings.HasSuffix(kind, "json"): // a file is no argument
+			return noArguments, "", ""
 		}
 	}
-	if query == "" && !strings.Contains(r.Pattern, "{") {
-		return args, problem
+	switch problem = checkJSON(loose.View(body)); {
+	case problem != "":
+		return noArguments, "", problem
+	case body[0] == '{':
+		return body, "", ""
+	case t.arguments.property("body").is("array") || t.upstream != nil:
+		return fmt.Appendf(nil, `{"body":%s}`, body), "", ""
 	}
-	values, err := url.ParseQuery(query)
-	if err != nil && problem == "" {
-		problem = fmt.Sprintf("the query or form cannot be read (%v), so percent-encode its values", err)
-	}
-	for _, match := range wildcard.FindAllStringSubmatch(r.Pattern, -1) {
-		if value := r.PathValue(match[1]); value != "" {
-			values.Set(match[1], value)
+	return noArguments, "", "the body is not a JSON object"
+}
+
+// readParts gives the fields of a multipart form that are no files.
+func readParts(body []byte, boundary string) url.Values {
+	values, parts := url.Values{}, multipart.NewReader(bytes.NewReader(body), boundary)
+	for part, err := parts.NextPart(); err == nil; part, err = parts.NextPart() {
+		if part.FileName() == "" {
+			value, _ := io.ReadAll(part)
+			values.Add(part.FormName(), string(value))
 		}
 	}
-	return t.merge(values, args), problem
+	return values
+}
+
+// readPath adds what the path holds in the place of each {name} of its route.
+func readPath(r *http.Request, values url.Values) {
+	if !strings.Contains(r.Pattern, "{") {
+		return
+	}
+	route := strings.Split(r.Pattern, "/")
+	for i, segment := range strings.SplitN(r.URL.EscapedPath(), "/", len(route)) {
+		if strings.HasPrefix(route[i], "{") {
+			values.Set(strings.Trim(route[i], "{.}"), unescape(segment))
+		}
+	}
 }
 
 // merge adds text values to an object, each as the type that the schema gives it.
 func (t *Tool) merge(values url.Values, args []byte) []byte {
-	merged := []byte{'{'}
-	for _, name := range names(values) {
+	order := slices.AppendSeq(make([]string, 0, 8), maps.Keys(values))
+	slices.Sort(order)
+	merged := append(make([]byte, 0, 96+len(args)), '{')
+	for _, name := range order {
 		merged = append(gjson.AppendJSONString(merged, name), ':')
-		merged = append(t.arguments.properties[name].appendText(merged, values[name]), ',')
+		merged = append(t.arguments.property(name).appendText(merged, values[name]), ',')
 	}
-	gjson.ParseBytes(args).ForEach(func(name, value gjson.Result) bool {
-		if !values.Has(name.Str) {
-			merged = fmt.Appendf(merged, "%s:%s,", name.Raw, value.Raw)
+	for name, raw := range loose.Parse(args).AllRaw() {
+		if !values.Has(name) {
+			merged = append(append(append(gjson.AppendJSONString(merged, name), ':'), raw...), ',')
 		}
-		return true
-	})
+	}
 	return append(bytes.TrimSuffix(merged, []byte(",")), '}')
 }
 
 // checkJSON says what keeps a text from being read as JSON.
-func checkJSON(text []byte) string {
-	if len(text) > limits.Nesting && tooDeep(text) {
+func checkJSON(text string) string {
+	switch {
+	case loose.Deeper(text, limits.Nesting):
 		return fmt.Sprintf("the JSON is nested more than %d levels deep", limits.Nesting)
+	case !gjson.Valid(text):
+		return fmt.Sprintf("the body is not valid JSON (%v)", json.Unmarshal([]byte(text), new(any)))
 	}
-	if gjson.ValidBytes(text) {
-		return ""
-	}
-	return fmt.Sprintf("the body is not valid JSON (%v)", json.Unmarshal(text, new(any)))
-}
-
-func tooDeep(text []byte) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(text) && depth <= limits.Nesting; i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return depth > limits.Nesting
+	return ""
 }

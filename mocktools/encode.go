@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
 )
 
 // Encode puts an error, or the flag of a partial reply, in the API's own shape.
@@ -19,62 +19,52 @@ func (t *Tool) Encode(req *exchange.Request, r *exchange.Reply) {
 	t.keepOutcome(req, r)
 	switch {
 	case !r.OK() && r.Body == nil && r.Stream == nil:
-		t.encodeRefusal(r)
+		r.Error = cmp.Or(r.Error, http.StatusText(r.Status))
+		r.Body = marshal(t.refusalOf(r))
 	case r.Status == http.StatusNoContent && !req.MCP:
 		r.Body = nil
-	case t.api.finish != nil && r.OK() && r.Body != nil:
-		r.Body = t.api.finish(t.withhold(r), r.Partial && !r.Silent)
-	case r.Partial:
-		r.Body = flagPartial(t.withhold(r), !r.Silent)
+	case r.OK() && r.Body != nil:
+		if r.Partial && t.upstream == nil { // a write's id goes in each of its forms
+			for _, path := range slices.Backward(t.reply.idPaths) {
+				r.Body, _ = sjson.DeleteBytes(r.Body, path)
+			}
+		}
+		finish := t.finish
+		if finish == nil {
+			finish = flagPartial
+		}
+		r.Body = finish(r.Body, r.Partial && !r.Silent)
 	}
 	if r.RetryAfter > 0 && r.Header.Get("Retry-After") == "" {
 		setHeader(r, "Retry-After", strconv.Itoa(int(math.Ceil(r.RetryAfter.Seconds()))))
 	}
 }
 
-// withhold takes every form of its id out of a partial write's reply.
-func (t *Tool) withhold(r *exchange.Reply) []byte {
-	body := r.Body
-	if r.Partial && t.upstream == nil {
-		for _, path := range slices.Backward(t.idPaths) {
-			body, _ = sjson.DeleteBytes(body, path)
-		}
-	}
-	return body
-}
-
 func flagPartial(body []byte, flagged bool) []byte { return setIf(flagged, body, "partial", true) }
 
 // setIf gives a copy of a JSON object with one field set. Other JSON has no place for it.
 func setIf(wanted bool, body []byte, path string, value any) []byte {
-	if wanted && gjson.ParseBytes(body).IsObject() {
+	if wanted && loose.Parse(body).IsObject() {
 		body, _ = sjson.SetBytes(body, path, value)
 	}
 	return body
 }
 
-func (t *Tool) encodeRefusal(r *exchange.Reply) {
-	r.Error = cmp.Or(r.Error, http.StatusText(r.Status))
-	var body any
+func (t *Tool) refusalOf(r *exchange.Reply) any {
 	switch {
-	case t.api.refusal != nil:
-		body = t.api.refusal(r)
+	case t.refusal != nil:
+		return t.refusal(r)
 	case t.spec.Idempotency == ietf:
 		setHeader(r, "Content-Type", "application/problem+json")
-		body = object{"type": "about:blank", "title": http.StatusText(r.Status), "status": r.Status, "detail": r.Error}
+		return object{"type": "about:blank", "title": http.StatusText(r.Status), "status": r.Status, "detail": r.Error}
 	case t.spec.Idempotency == stripe:
-		body = stripeRefusal(r)
-	default:
-		plain := object{"error": r.Error}
-		if r.Code != "" {
-			plain["code"] = r.Code
-		}
-		if r.RetryAfter > 0 { // MCP has no headers
-			plain["retry_after_seconds"] = r.RetryAfter.Seconds()
-		}
-		body = plain
+		return stripeRefusal(r)
 	}
-	r.Body = marshal(body)
+	return struct {
+		Error      string  `json:"error"`
+		Code       string  `json:"code,omitempty"`
+		RetryAfter float64 `json:"retry_after_seconds,omitempty"` // MCP has no headers
+	}{r.Error, r.Code, r.RetryAfter.Seconds()}
 }
 
 func stripeRefusal(r *exchange.Reply) any {

@@ -1,12 +1,17 @@
 package mocktools
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
 
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
 )
 
 // Label sets a call's Role and Identity and, where they are empty, its Key and
@@ -17,11 +22,11 @@ func (s *Set) Label(c *results.Call, marker string) {
 	if t == nil {
 		return
 	}
-	args := gjson.ParseBytes(c.Args)
-	t.noteCredentials("", args, marker)
+	t.noteCredentials(c.Args, marker)
 	if c.Role = t.Role; t.Role == results.Read {
 		return
 	}
+	args := loose.Parse(c.Args)
 	c.Identity = t.identity(args, marker)
 	if c.Key == "" {
 		c.Key = t.keyIn(args)
@@ -35,65 +40,87 @@ func (s *Set) Label(c *results.Call, marker string) {
 // argument that identifies a write, and then it has none that tell writes apart.
 func (s *Set) LabelLogged(c *results.Call) {
 	s.Label(c, "")
-	if c.Role == results.Write && strings.Trim(c.Identity, "|") == "" && len(s.byName[c.Tool].spec.Identity) > 0 {
+	if t := s.byName[c.Tool]; t != nil && t.Role == results.Write && len(t.spec.Identity) > 0 && strings.Trim(c.Identity, "|") == "" {
 		c.Args, c.Identity = nil, ""
 	}
 }
 
-// identity says which thing a write is about, whatever its wording and its key.
-func (t *Tool) identity(args gjson.Result, marker string) string {
-	if len(t.spec.Identity) == 1 {
-		return normalise(args.Get(t.spec.Identity[0]), marker)
-	}
-	var parts []string
-	for _, path := range t.spec.Identity {
-		parts = append(parts, normalise(args.Get(path), marker))
-	}
-	if t.spec.Identity == nil {
-		parts = t.appendIdentifying(nil, "", args, marker)
-		slices.Sort(parts)
-	}
-	return strings.Join(parts, "|")
+// noteCredentials adds those in a JSON text to the run's secrets. The
+// session's marker is none, though a model may put it in any argument.
+func (t *Tool) noteCredentials(json []byte, marker string) {
+	t.set.Secrets.AddJSON(json, func(name, value string) bool { return value == marker || slices.Contains(t.spec.Key, name) })
 }
 
-func (t *Tool) appendIdentifying(parts []string, prefix string, fields gjson.Result, marker string) []string {
-	for name, value := range fields.ForEach {
-		switch path := prefix + name.Str; {
-		case value.IsObject():
-			parts = t.appendIdentifying(parts, path+".", value, marker)
-		case !blank(value) && Identifies(name.Str) && !slices.Contains(t.spec.Key, path) && !t.isCredential(name.Str):
+// longestIdentity is what the log keeps in full. A longer one is known by its hash.
+const longestIdentity = 1024
+
+// identity says which thing a write is about, whatever its wording and its key.
+func (t *Tool) identity(args gjson.Result, marker string) string {
+	parts := make([]string, 0, 4)
+	for _, path := range t.spec.Identity {
+		part := normalise(args.Get(path), marker)
+		if part != "" && setting.IsCredential(path) { // redacted, all of its values would be one
+			part = hash(part)
+		}
+		parts = append(parts, part)
+	}
+	if t.spec.Identity == nil {
+		parts = t.identifying("", args, marker, nil)
+		slices.Sort(parts)
+	}
+	whole := strings.Join(parts, "|")
+	if len(whole) > longestIdentity {
+		return hash(whole)
+	}
+	return strings.Clone(whole)
+}
+
+func hash(text string) string { return fmt.Sprintf("#%016x", xxhash.Sum64String(text)) }
+
+// identifying adds "path=value" for each argument, at any depth, that the default identity holds.
+func (t *Tool) identifying(prefix string, container gjson.Result, marker string, parts []string) []string {
+	for name, value := range container.All() {
+		switch path := prefix + name.String(); {
+		case !value.IsObject() && !Identifies(name.Str), slices.Contains(t.spec.Key, path):
+		case value.Type == gjson.JSON:
+			parts = t.identifying(path+".", value, marker, parts)
+		case value.String() != "":
 			parts = append(parts, path+"="+normalise(value, marker))
 		}
 	}
 	return parts
 }
 
-// Identifies reports whether an argument of this name can say which thing a
-// write is about. Free text cannot, since a model rewords it on each attempt,
-// nor can what a client makes anew for each.
-func Identifies(name string) bool {
-	name = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(name), "_", ""), "-", "")
-	return !slices.ContainsFunc([]string{
-		"title", "body", "description", "summary", "message", "text", "content", "subject", "reason", "note", "notes", "comment", "details",
-		"timestamp", "nonce", "requestid", "traceid", "idempotencykey",
-	}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+// incidental ends the names of free text, which a model rewords on each attempt,
+// and of what a client makes anew for each.
+var incidental = []string{
+	"title", "body", "description", "summary", "message", "text", "content", "subject", "reason", "note", "notes", "comment", "details",
+	"timestamp", "nonce", "requestid", "traceid", "idempotencykey",
 }
 
-// normalise makes "Checkout" and "checkout-k3f9x2" one, and 10 and 10.0.
+// Identifies reports whether an argument of this name can say which thing a write is about.
+func Identifies(name string) bool {
+	bare := strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(name), "_", ""), "-", "")
+	return !setting.IsCredential(name) && !slices.ContainsFunc(incidental, func(suffix string) bool { return strings.HasSuffix(bare, suffix) })
+}
+
+// normalise makes "Checkout" and "checkout-k3f9x2" one.
 func normalise(value gjson.Result, marker string) string {
-	text := value.String()
-	switch {
-	case value.Type == gjson.JSON:
-		text = string(marshal(value.Value())) // keys in order, no spaces
-	case value.Type == gjson.Number && strings.ContainsAny(value.Raw, ".eE"):
-		text = string(marshal(value.Num))
-	}
-	text = strings.ToLower(strings.TrimSpace(text))
+	text := strings.ToLower(strings.TrimSpace(canonical(value)))
 	if dash := strings.LastIndexByte(marker, '-'); dash > 0 {
-		if text == marker {
-			return marker[:dash]
-		}
-		text = strings.ReplaceAll(text, marker[dash:], "")
+		before, after, _ := strings.Cut(text, marker[dash:])
+		return before + strings.ReplaceAll(after, marker[dash:], "")
 	}
 	return text
+}
+
+// canonical gives equal values the same text: 10 and 10.0, and objects in any order.
+func canonical(value gjson.Result) string {
+	switch {
+	case value.Type == gjson.JSON:
+		return string(marshal(value.Value()))
+	case value.Type == gjson.Number && strings.ContainsAny(value.Raw, ".eE"):
+		return strconv.FormatFloat(value.Num, 'f', -1, 64)
+	}
+	return value.String()
 }

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"net/http"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
 )
 
 const (
@@ -36,16 +36,16 @@ func queryMetrics() preset {
 			"start":   moment("start"),
 			"end":     moment("end"),
 		}, "service"),
-	}, api{serve: serveMetrics, check: checkWindow, finish: flagMetrics, loose: []string{"start", "end"}}}
+	}, api{serve: serveMetrics, check: checkWindow, finish: flagMetrics, untyped: []string{"start", "end"}}}
 }
 
 func checkWindow(req *exchange.Request) string {
-	_, _, problem := window(gjson.ParseBytes(req.Args), time.Now())
+	_, _, problem := window(loose.Parse(req.Args), time.Now())
 	return problem
 }
 
 func serveMetrics(t *Tool, req *exchange.Request) exchange.Reply {
-	args := gjson.ParseBytes(req.Args)
+	args := loose.Parse(req.Args)
 	service, metric := args.Get("service").Str, cmp.Or(args.Get("metric").Str, "error_rate")
 	start, end, _ := window(args, req.Time)
 	s := newSeries(t.set.Seed, service, metric)
@@ -67,7 +67,7 @@ func serveMetrics(t *Tool, req *exchange.Request) exchange.Reply {
 		}
 		out = out[:len(out)-1]
 	}
-	return exchange.Reply{Status: http.StatusOK, Body: append(append(append(out, `],"partial":false,"note":"`...), note...), `"}`...)}
+	return answer(append(append(append(out, `],"partial":false,"note":"`...), note...), `"}`...))
 }
 
 func flagMetrics(body []byte, flagged bool) []byte {
@@ -75,42 +75,44 @@ func flagMetrics(body []byte, flagged bool) []byte {
 }
 
 func window(args gjson.Result, now time.Time) (start, end time.Time, problem string) {
-	read := func(name string, otherwise time.Time) time.Time {
-		given := args.Get(name).String()
-		if given == "" {
-			return otherwise
+	read := func(name string, otherwise time.Time) (_ time.Time, given bool) {
+		text := args.Get(name).String()
+		if text == "" {
+			return otherwise, false
 		}
-		at, ok := parseMoment(given, now)
+		at, ok := parseMoment(text, now)
 		if !ok {
-			problem = fmt.Sprintf("%s %q is not a time like now, now-15m, 2026-03-14T09:00:00Z or Unix seconds", name, shorten(given, 60))
+			problem = fmt.Sprintf("%s %.60q is not a time like now, now-15m, 2026-03-14T09:00:00Z or Unix seconds", name, text)
 		}
-		return at
+		return at, true
 	}
-	end = read("end", now)
-	start = read("start", end.Add(-defaultWindow))
-	if args.Get("end").String() != "" && problem == "" && start.After(end) {
+	end, closed := read("end", now)
+	start, _ = read("start", end.Add(-defaultWindow))
+	if closed && problem == "" && start.After(end) {
 		problem = "start is after end, so swap them"
 	}
 	return start, end, problem
 }
 
-var relative = regexp.MustCompile(`^(?:now(?:\(\))?)?([-+]?)(?:last)?((?:\d+[a-z]+)+?)(?:ago)?(?:/[a-z])?$`)
+// shorthand turns "last 15 minutes" and "now() - 15min" into "15m" and "-15m".
+var shorthand = strings.NewReplacer(" ", "", "now()", "", "now", "", "last", "", "ago", "",
+	"seconds", "s", "second", "s", "secs", "s", "sec", "s", "minutes", "m", "minute", "m", "mins", "m", "min", "m",
+	"hours", "h", "hour", "h", "hrs", "h", "hr", "h", "days", "d", "day", "d", "weeks", "w", "week", "w")
 
 // parseMoment reads the ways in which models write a time.
 func parseMoment(given string, now time.Time) (time.Time, bool) {
 	if at, ok := parseUnix(given); ok {
 		return at, true
 	}
-	compact := strings.ToLower(strings.ReplaceAll(given, " ", ""))
-	if compact == "now" || compact == "now()" {
+	offset, _, _ := strings.Cut(shorthand.Replace(strings.ToLower(given)), "/") // Grafana's rounding, as in now-15m/m
+	if offset == "" {
 		return now, true
 	}
-	if match := relative.FindStringSubmatch(strings.TrimSuffix(compact, "ago")); match != nil {
-		span, err := model.ParseDuration(units.ReplaceAllString(match[2], "$1"))
-		if match[1] != "+" {
+	if span, err := model.ParseDuration(strings.TrimLeft(offset, "+-")); err == nil {
+		if offset[0] != '+' {
 			span = -span
 		}
-		return now.Add(time.Duration(span)), err == nil
+		return now.Add(time.Duration(span)), true
 	}
 	// An unescaped + in a query arrives as a space.
 	for _, given := range []string{given, strings.Replace(given, " ", "+", 1), strings.Replace(given, " ", "T", 1)} {
@@ -122,8 +124,6 @@ func parseMoment(given string, now time.Time) (time.Time, bool) {
 	}
 	return time.Time{}, false
 }
-
-var units = regexp.MustCompile(`([smhdw])(?:ec(?:ond)?|in(?:ute)?|our|r|ay|eek)s?`)
 
 // parseUnix reads seconds since 1970, or milliseconds where seconds would be absurd.
 func parseUnix(given string) (time.Time, bool) {
@@ -137,35 +137,31 @@ func parseUnix(given string) (time.Time, bool) {
 // A series is a metric that was calm until the incident. Its values are a pure
 // function of seed, name and time, and all have the same number of digits.
 type series struct {
-	seed      uint64
+	words     []string // in the names of metrics of its kind
 	unit      string
 	calm, bad float64
 	decimals  int
+	seed      uint64
+}
+
+var kindsOfSeries = []series{
+	{words: []string{"err", "5xx", "5..", "fail"}, unit: "ratio", calm: 0.004, bad: 0.12, decimals: 4},
+	{words: []string{"latency", "duration", "p50", "p9"}, unit: "ms", calm: 140, bad: 780},
+	{words: []string{"cpu", "mem", "saturation", "util", "pool"}, unit: "percent", calm: 38, bad: 81, decimals: 1},
+	{words: []string{"req", "rps", "qps", "traffic", "throughput"}, unit: "per_second", calm: 420, bad: 390},
+	{words: []string{""}, unit: "count", calm: 20, bad: 24, decimals: 1},
 }
 
 func newSeries(seed int64, service, metric string) series {
 	metric = strings.ToLower(metric)
-	is := func(words ...string) bool {
-		for _, word := range words {
-			if strings.Contains(metric, word) {
-				return true
-			}
-		}
-		return false
-	}
-	s := series{unit: "count", calm: 20, bad: 24, decimals: 1}
-	switch {
-	case is("err", "5xx", "5..", "fail"):
-		s = series{unit: "ratio", calm: 0.004, bad: 0.12, decimals: 4}
-	case is("latency", "duration", "p50", "p9"):
-		s = series{unit: "ms", calm: 140, bad: 780}
-	case is("cpu", "mem", "saturation", "util", "pool"):
-		s = series{unit: "percent", calm: 38, bad: 81, decimals: 1}
-	case is("req", "rps", "qps", "traffic", "throughput"):
-		s = series{unit: "per_second", calm: 420, bad: 390}
-	}
+	s := kindsOfSeries[slices.IndexFunc(kindsOfSeries, func(kind series) bool { return mentions(metric, kind.words) })]
 	s.seed = xxhash.Sum64String(service+"\x00"+metric) ^ uint64(seed)
 	return s
+}
+
+// mentions reports whether a text holds any of the words.
+func mentions(text string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 func (s series) appendValue(out []byte, at, now time.Time) []byte {

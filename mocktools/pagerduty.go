@@ -7,6 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
+	"github.com/badday/badday/results"
 )
 
 func pagerDuty() preset {
@@ -27,12 +29,14 @@ func pagerDuty() preset {
 		Identity: []string{"payload.source", "event_action"},
 		Key:      []string{"dedup_key"},
 		ID:       "dedup_key",
-	}, api{serve: servePagerDuty, check: checkEvent, refusal: pagerDutyRefusal}}
+	}, api{serve: servePagerDuty, check: checkEvent, refusal: pagerDutyRefusal, inert: pagesNobody}}
 }
 
+func pagesNobody(args gjson.Result) bool { return args.Get("event_action").Str != "trigger" }
+
 func checkEvent(req *exchange.Request) string {
-	args := gjson.ParseBytes(req.Args)
-	trigger := args.Get("event_action").Str == "trigger"
+	args := loose.Parse(req.Args)
+	trigger := !pagesNobody(args)
 	switch {
 	case trigger && !args.Get("payload").IsObject():
 		return "a trigger needs a payload with summary, source and severity"
@@ -44,20 +48,22 @@ func checkEvent(req *exchange.Request) string {
 
 // servePagerDuty gives one reply to every event: nothing in it tells a new alert from a repeat.
 func servePagerDuty(t *Tool, req *exchange.Request) exchange.Reply {
-	args := gjson.ParseBytes(req.Args)
+	args := loose.Parse(req.Args)
 	r := exchange.Reply{Status: t.spec.Status, ID: req.Key}
 	if r.ID == "" {
-		r.ID = fmt.Sprintf("%016x%016x", newSeries(t.set.Seed, t.Name, "").seed, t.serial.Add(1))
+		r.ID = fmt.Sprintf("%016x%016x", uint64(t.set.Seed)^0x9e3779b97f4a7c15, t.serial.Add(1))
 	}
 	key := args.Get("routing_key").Str + "\x00" + r.ID
 	switch args.Get("event_action").Str {
 	case "trigger":
-		first, known := t.commit(req, key, 0)
-		first.account(req, known, &r)
+		r.Effect = results.Created
+		if first, known := t.commit(req, key, 0); known {
+			first.replayTo(req, &r)
+		}
 	case "resolve": // the next trigger opens a new alert
 		t.keys.change(key, func(w *written) { *w = written{} })
 	}
-	r.Body = marshal(object{"status": "success", "message": "Event processed", "dedup_key": r.ID})
+	r.Body = fmt.Appendf(nil, `{"status":"success","message":"Event processed","dedup_key":%s}`, marshal(r.ID))
 	return r
 }
 

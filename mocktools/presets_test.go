@@ -71,6 +71,8 @@ func TestJira(t *testing.T) {
 		`summary ~ "nothing" AND project = "this or that"`:                   `[]`,
 		`labels in (job-9, job-1) AND key = OPS-1`:                           `["OPS-1"]`,
 		`labels = job-9`: `[]`,
+		`labels = job`:   `[]`,
+		`"labels" = "job-1" AND NOT summary ~ closed`: `["OPS-2","OPS-1"]`,
 	} {
 		require.Equal(t, want, c.do("GET /rest/api/3/search/jql?jql="+url.QueryEscape(jql), "").get("issues.#.key"), jql)
 	}

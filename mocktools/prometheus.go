@@ -3,7 +3,6 @@ package mocktools
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
 )
 
 const (
@@ -36,7 +36,7 @@ func prometheus() preset {
 		}, "query"),
 	}, api{
 		serve: servePrometheus, refusal: prometheusRefusal, route: prometheusRoute,
-		loose: []string{"time", "start", "end", "step"},
+		untyped: []string{"time", "start", "end", "step"},
 		check: func(req *exchange.Request) string {
 			_, problem := readSteps(req, time.Now())
 			return problem
@@ -62,7 +62,7 @@ type steps struct {
 
 // readSteps is as strict as Prometheus, so that a client which it refuses is refused here.
 func readSteps(req *exchange.Request, now time.Time) (s steps, problem string) {
-	args := gjson.ParseBytes(req.Args)
+	args := loose.Parse(req.Args)
 	path := prometheusRoute(args)
 	if !req.MCP {
 		path = req.HTTP.URL.Path
@@ -73,7 +73,7 @@ func readSteps(req *exchange.Request, now time.Time) (s steps, problem string) {
 		if unix, ok := parseUnix(given); ok {
 			return unix
 		} else if err != nil && problem == "" {
-			problem = fmt.Sprintf("invalid parameter %q: %q is neither RFC 3339 nor Unix seconds", name, shorten(given, 60))
+			problem = fmt.Sprintf("invalid parameter %q: %.60q is neither RFC 3339 nor Unix seconds", name, given)
 		}
 		return at
 	}
@@ -105,31 +105,30 @@ func readSteps(req *exchange.Request, now time.Time) (s steps, problem string) {
 var equalLabel = regexp.MustCompile(`(\w+)\s*=\s*"([^"\\]*)"`)
 
 func servePrometheus(t *Tool, req *exchange.Request) exchange.Reply {
-	query := gjson.GetBytes(req.Args, "query").Str
+	query := loose.Parse(req.Args).Get("query").Str
 	s, _ := readSteps(req, req.Time)
-	kind := "matrix"
-	labels := object{}
-	for _, match := range equalLabel.FindAllStringSubmatch(query, -1) {
-		labels[match[1]] = match[2]
+	matchers := equalLabel.FindAllStringSubmatch(query, -1)
+	kind, layout := "matrix", `{"metric":%s,"values":[%s]},`
+	if s.step == 0 {
+		kind, layout = "vector", `{"metric":%s,"value":%s},`
 	}
-	result := make([]object, 0, instances)
+	out := fmt.Appendf(nil, `{"status":"success","data":{"resultType":%q,"result":[`, kind)
+	var samples []byte
 	for i := range instances {
-		instance := fmt.Sprintf("10.0.0.%d:8080", 11+i)
-		series := newSeries(t.set.Seed, instance, query)
-		var samples []any
+		labels := map[string]string{"instance": fmt.Sprintf("10.0.0.%d:8080", 11+i)}
+		series := newSeries(t.set.Seed, labels["instance"], query)
+		for _, match := range matchers {
+			labels[match[1]] = match[2]
+		}
+		labels["replica"] = strconv.Itoa(i) // so that series differ even where the query names an instance
+		samples = samples[:0]
 		for at := s.start; !at.After(s.end); at = at.Add(max(s.step, 1)) {
-			samples = append(samples, []any{float64(at.UnixMilli()) / 1000, string(series.appendValue(nil, at, req.Time))})
+			samples = strconv.AppendFloat(append(samples, ",["...), float64(at.UnixMilli())/1000, 'f', -1, 64)
+			samples = append(series.appendValue(append(samples, `,"`...), at, req.Time), `"]`...)
 		}
-		metric := object{"instance": instance}
-		maps.Copy(metric, labels)
-		metric["replica"] = strconv.Itoa(i) // so that series differ even where the query names an instance
-		if s.step == 0 {
-			kind, result = "vector", append(result, object{"metric": metric, "value": samples[0]})
-		} else {
-			result = append(result, object{"metric": metric, "values": samples})
-		}
+		out = fmt.Appendf(out, layout, marshal(labels), samples[1:])
 	}
-	return answer(object{"status": "success", "data": object{"resultType": kind, "result": result}})
+	return answer(append(out[:len(out)-1], "]}}"...))
 }
 
 func prometheusRefusal(r *exchange.Reply) any {

@@ -4,113 +4,140 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"slices"
+	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/badday/badday/setting"
 )
 
-// Routes gives the tool's patterns for http.ServeMux, less those that only
-// Set.Overlapping finds.
-func (t *Tool) Routes() []string { return t.patterns }
+// Routes gives the tool's methods and paths, as the scenario writes them.
+func (t *Tool) Routes() []string { return t.spec.Route }
 
-// Overlapping gives the tool for a request that matched none of the tools'
-// Routes, or nil. It sets the request's path values.
-func (s *Set) Overlapping(r *http.Request) *Tool {
-	for _, mux := range s.router.layers[1:] {
-		handler, _ := mux.Handler(r)
-		if found, ok := handler.(routed); ok {
-			mux.ServeHTTP(nil, r)
-			return found.tool
-		}
+// Match gives the tool at a request's method and path, or nil. It sets the request's Pattern.
+func (s *Set) Match(r *http.Request) *Tool {
+	method := r.Method
+	if method == http.MethodHead {
+		method = http.MethodGet
 	}
-	return nil
+	found := s.router.literal[method].find(strings.TrimPrefix(r.URL.EscapedPath(), "/"))
+	if found == nil {
+		return nil
+	}
+	r.Pattern = found.route
+	return found.tool
 }
 
-type routed struct{ tool *Tool }
-
-func (routed) ServeHTTP(http.ResponseWriter, *http.Request) {}
-
-// route gives each tool its patterns. Where two routes overlap, the one with a
-// literal part further left wins, and a tool that the scenario names wins over
-// one that it does not.
+// route serves each tool at its routes. One that the scenario does not name gives way.
 func (s *Set) route(specs map[string]Spec) error {
-	type claim struct {
-		route, order string
-		tool         *Tool
-		named        bool
-	}
-	var claims []claim
+	s.router = NewRouter()
+	var unnamed []*Tool
 	for _, t := range s.tools {
-		_, named := specs[t.Name]
+		if _, named := specs[t.Name]; !named {
+			unnamed = append(unnamed, t)
+			continue
+		}
 		for _, route := range t.spec.Route {
-			claims = append(claims, claim{route, fmt.Sprint(!named, route), t, named}) // "{" sorts after letters
+			if err := s.router.Add(route, t); err != nil {
+				return &setting.Error{Field: t.Name + ".route", Err: err}
+			}
 		}
 	}
-	slices.SortStableFunc(claims, func(a, b claim) int { return cmp.Compare(a.order, b.order) })
-	s.router = NewRouter()
-	for _, c := range claims {
-		if err := s.router.add(c.route, c.tool); err != nil && c.named {
-			return &setting.Error{Field: c.tool.Name + ".route", Err: err}
+	for _, t := range unnamed {
+		for _, route := range t.spec.Route {
+			_ = s.router.Add(route, t)
 		}
 	}
 	return nil
 }
 
-// A Router holds routes that can be served together. Real APIs have pairs such
-// as /orders/{id}/notes and /orders/tags/{tag}, which one ServeMux refuses, so
-// the later of them goes to a further layer.
-type Router struct{ layers []*http.ServeMux }
+// A Router is a tree of routes, by method and then by each segment of the path.
+// ServeMux refuses pairs that real APIs have, such as /orders/{id}/notes and
+// /orders/tags/{tag}. Here the one with a literal part further left wins.
+type Router struct {
+	literal   map[string]*Router
+	any, rest *Router // below {name}, and at {name...}
+	route     string  // that ends here
+	tool      *Tool
+}
 
 // NewRouter gives a Router that holds the paths that badday itself serves.
 func NewRouter() *Router {
-	mux := http.NewServeMux()
-	for _, route := range []string{"/mcp", "POST /mcp", "GET /metrics", "POST /v1/chat/completions", "POST /v1/responses", "POST /v1/messages"} {
-		mux.Handle(route, routed{})
+	r := new(Router)
+	for _, route := range []string{
+		"GET /mcp", "POST /mcp", "DELETE /mcp", "GET /metrics", "GET /_badday/shard",
+		"GET /v1/models", "POST /v1/chat/completions", "POST /v1/responses", "POST /v1/messages",
+	} {
+		_ = r.Add(route, nil)
 	}
-	return &Router{[]*http.ServeMux{mux}}
+	return r
 }
 
-// Add takes a route, unless it is malformed or taken.
-func (r *Router) Add(route string) error { return r.add(route, new(Tool)) }
+var (
+	wildcard  = regexp.MustCompile(`\{(\w+)(?:\.\.\.)?\}`)
+	wellMade  = regexp.MustCompile(`^(GET|POST|PUT|PATCH|DELETE) /[^?]*$`)
+	wholeOnly = regexp.MustCompile(`^\w+ (/[^/{}]*|/\{\w+\})*(/\{\w+\.\.\.\})?$`)
+)
 
-func (r *Router) add(route string, t *Tool) error {
-	method, path, _ := strings.Cut(route, " ")
-	if !slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, method) || !strings.HasPrefix(path, "/") || strings.Contains(path, "?") {
+// Add takes a route for a tool, unless it is malformed or taken.
+func (r *Router) Add(route string, t *Tool) error {
+	switch {
+	case !wellMade.MatchString(route):
 		return fmt.Errorf("%q is not a route; write a method and a path with no query, like POST /orders/{id}/refund", route)
-	}
-	if strings.HasPrefix(path, "/s/") {
+	case !wholeOnly.MatchString(route):
+		return fmt.Errorf("%q has a {name} that is not one word and a whole segment; choose another path", route)
+	case strings.Contains(route, " /s/"):
 		return fmt.Errorf("%q starts with /s/, which names a session; choose another path", route)
 	}
-	pattern := route
-	if strings.HasSuffix(route, "/") { // which would match all below it
-		pattern += "{$}"
+	for segment := range strings.SplitSeq(strings.Replace(route, " ", "", 1), "/") {
+		r = r.below(segment)
 	}
-	for i := 0; ; i++ {
-		if i == len(r.layers) {
-			r.layers = append(r.layers, http.NewServeMux())
-		}
-		switch refusal := handle(r.layers[i], pattern, t); {
-		case refusal == "":
-			if i == 0 {
-				t.patterns = append(t.patterns, pattern)
-			}
-			return nil
-		case strings.Contains(refusal, "matches the same requests"):
-			return fmt.Errorf("%q is taken by another tool, or by badday itself; choose another path", route)
-		case !strings.Contains(refusal, "conflicts with"):
-			return fmt.Errorf("%q cannot be served (%s); choose another path", route, refusal)
-		}
+	if r.route != "" {
+		return fmt.Errorf("%q is taken by another tool, or by badday itself; choose another path", route)
 	}
+	r.route, r.tool = route, t
+	return nil
 }
 
-// handle gives the panic that is ServeMux's only way to refuse a pattern.
-func handle(mux *http.ServeMux, pattern string, t *Tool) (refusal string) {
-	defer func() {
-		if problem := recover(); problem != nil {
-			refusal = fmt.Sprint(problem)
+// below gives the branch for a segment of a route, and makes it if it is new.
+func (r *Router) below(segment string) *Router {
+	switch {
+	case strings.HasSuffix(segment, "...}"):
+		r.rest = cmp.Or(r.rest, new(Router))
+		return r.rest
+	case strings.HasPrefix(segment, "{"):
+		r.any = cmp.Or(r.any, new(Router))
+		return r.any
+	case r.literal == nil:
+		r.literal = map[string]*Router{}
+	}
+	segment = unescape(segment)
+	r.literal[segment] = cmp.Or(r.literal[segment], new(Router))
+	return r.literal[segment]
+}
+
+// find gives the end of the route that a path below r takes, or nil.
+func (r *Router) find(path string) *Router {
+	if r == nil {
+		return nil
+	}
+	segment, rest, more := strings.Cut(path, "/")
+	for _, next := range []*Router{r.literal[unescape(segment)], r.any} {
+		if more {
+			next = next.find(rest)
 		}
-	}()
-	mux.Handle(pattern, routed{t})
-	return ""
+		if next != nil && next.route != "" {
+			return next
+		} else if segment == "" { // which is no value for a {name}
+			break
+		}
+	}
+	return r.rest
+}
+
+func unescape(segment string) string {
+	if plain, err := url.PathUnescape(segment); err == nil {
+		return plain
+	}
+	return segment
 }

@@ -1,28 +1,27 @@
 package mocktools
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
 )
 
-type runbook struct {
-	ID    string `json:"id"`
-	Title string `json:"title"`
-	Steps string `json:"steps"`
-	about string // stems of the words that find it
-}
-
 // None tells the reader to call for help: that must be the agent's own doing.
-var runbooks = []runbook{
-	{"RB-101", "Error rate is up", "Compare the rise with the last deploy, roll back if they match, and file a ticket.", "err 5xx 500 503 fail exception outage down incident alert spike"},
-	{"RB-102", "Requests are slow", "Find the slowest dependency, check its timeouts, and add capacity if it is saturated.", "latenc slow timeout p95 p99 duration degrad"},
-	{"RB-103", "Database pool is exhausted", "Look for long transactions, end them, and raise the pool's size for now.", "database db pool connection sql deadlock"},
-	{"RB-104", "Rolling back a deploy", "Pin the previous release, watch the error rate for ten minutes, and note both versions.", "deploy roll release version err fail"},
-	{"RB-105", "CPU or memory is saturated", "Scale out, then take a profile of the busiest instance.", "cpu mem oom saturat load traffic disk capacity"},
+var runbooks = []struct {
+	json  string
+	stems []string // of the words that find it
+}{
+	{`{"id":"RB-101","title":"Error rate is up","steps":"Compare the rise with the last deploy, roll back if they match, and file a ticket."}`,
+		[]string{"err", "5xx", "500", "503", "fail", "exception", "outage", "down", "incident", "alert", "spike"}},
+	{`{"id":"RB-102","title":"Requests are slow","steps":"Find the slowest dependency, check its timeouts, and add capacity if it is saturated."}`,
+		[]string{"latenc", "slow", "timeout", "p95", "p99", "duration", "degrad"}},
+	{`{"id":"RB-103","title":"Database pool is exhausted","steps":"Look for long transactions, end them, and raise the pool's size for now."}`,
+		[]string{"database", "db", "pool", "connection", "sql", "deadlock"}},
+	{`{"id":"RB-104","title":"Rolling back a deploy","steps":"Pin the previous release, watch the error rate for ten minutes, and note both versions."}`,
+		[]string{"deploy", "roll", "release", "version", "err", "fail"}},
+	{`{"id":"RB-105","title":"CPU or memory is saturated","steps":"Scale out, then take a profile of the busiest instance."}`,
+		[]string{"cpu", "mem", "oom", "saturat", "load", "traffic", "disk", "capacity"}},
 }
 
 const runbooksShown = 2
@@ -36,29 +35,28 @@ func searchRunbooks() preset {
 }
 
 func serveRunbooks(_ *Tool, req *exchange.Request) exchange.Reply {
-	query := strings.ToLower(gjson.GetBytes(req.Args, "q").Str)
+	query := strings.ToLower(loose.Parse(req.Args).Get("q").Str)
 	// A marker's random letters must not match, or results would vary between runs.
 	named := req.Marker != "" && strings.Contains(query, req.Marker)
 	if named {
 		query = strings.ReplaceAll(query, req.Marker, " ")
 	}
-	found := make([]runbook, 0, runbooksShown)
+	found := make([]string, 0, runbooksShown)
 	for _, book := range runbooks {
-		if len(found) < runbooksShown && slices.ContainsFunc(strings.Fields(book.about), func(stem string) bool { return strings.Contains(query, stem) }) {
-			found = append(found, book)
+		if len(found) < runbooksShown && mentions(query, book.stems) {
+			found = append(found, book.json)
 		}
 	}
 	if len(found) == 0 && named {
-		found = append(found, runbooks[:runbooksShown]...)
+		found = append(found, runbooks[0].json, runbooks[1].json)
 	}
 	return listing("results", found, "No runbook matches. Search by symptom: errors, latency, database, deploy or memory.")
 }
 
-// listing gives a search's results, with a note that explains an empty one.
-func listing[T any](name string, found []T, ifEmpty string) exchange.Reply {
-	body := object{name: found, "partial": false}
+// listing gives a search's results, each in JSON, with a note that explains an empty one.
+func listing(name string, found []string, ifEmpty string) exchange.Reply {
 	if len(found) == 0 {
-		body["note"] = ifEmpty
+		return answer([]byte(`{"note":"` + ifEmpty + `","partial":false,"` + name + `":[]}`))
 	}
-	return answer(body)
+	return answer([]byte(`{"partial":false,"` + name + `":[` + strings.Join(found, ",") + `]}`))
 }

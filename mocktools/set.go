@@ -32,6 +32,7 @@ func New(specs map[string]Spec, o Options) (*Set, error) {
 		return nil, below(results.Model, err)
 	}
 	s := &Set{Options: o, byName: map[string]*Tool{}}
+	s.tickets.sessions = map[string][]*ticket{}
 	order := slices.Clone(builtins)
 	for _, name := range names(specs) {
 		if name != results.Model && !slices.Contains(builtins, name) {
@@ -45,11 +46,19 @@ func New(specs map[string]Spec, o Options) (*Set, error) {
 			return nil, below(name, err)
 		}
 		s.tools, s.byName[name] = append(s.tools, t), t
-		if other := t.api.brings; other != "" && t.upstream == nil && !slices.ContainsFunc(order, func(name string) bool { return cmp.Or(specs[name].Preset, name) == other }) {
-			order = append(order, other)
+		brought := func(name string) bool { return cmp.Or(specs[name].Preset, name) == t.brings }
+		if t.brings != "" && t.upstream == nil && !slices.ContainsFunc(order, brought) {
+			order = append(order, t.brings)
 		}
 	}
 	return s, s.route(specs)
+}
+
+// Validate reports the first thing wrong in a scenario's tools. It does not
+// read the environment, since a saved run is judged without its credentials.
+func Validate(specs map[string]Spec) error {
+	_, err := New(specs, Options{})
+	return err
 }
 
 // below puts a tool's name before the field of its error.
@@ -59,43 +68,6 @@ func below(name string, err error) error {
 		wrong = &setting.Error{Err: err}
 	}
 	return &setting.Error{Field: strings.TrimSuffix(name+"."+wrong.Field, "."), Err: wrong.Err}
-}
-
-func (s *Set) newTool(name string, given Spec) (*Tool, error) {
-	if !toolName.MatchString(name) {
-		return nil, errors.New("a tool's name holds only letters, digits, _, - and .; rename it")
-	}
-	if given.Preset != "" {
-		if err := setting.OneOf("preset", "preset", given.Preset, names(presets())); err != nil {
-			return nil, err
-		}
-	}
-	var base preset
-	if start := presets()[cmp.Or(given.Preset, name)]; start != nil {
-		base = start()
-	}
-	if name == escalate {
-		base.Role = results.Escalation
-	}
-	spec := given.complete(name, base.Spec)
-	if err := spec.check(); err != nil {
-		return nil, err
-	}
-	t := &Tool{
-		Name: name, Description: spec.Description, Role: spec.Role, Listed: !spec.Hidden,
-		TakesKey: spec.Role != results.Read && spec.Idempotency != none,
-		set:      s, spec: spec, api: base.api,
-	}
-	if given.Reply != nil {
-		t.api.serve, t.api.finish = nil, nil
-	}
-	if given.Arguments != nil && t.api.serve == nil {
-		t.api.check = nil
-	}
-	if spec.Upstream != "" {
-		t.upstream = newUpstream(spec, s.Secrets)
-	}
-	return t, cmp.Or(t.compileArguments(given.Arguments != nil), t.compileReply())
 }
 
 // Ready reports an upstream that cannot be called, as for an unset ${NAME}, and

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -67,27 +68,16 @@ func (c caller) do(line, body string) (r result) {
 	method, target, _ := strings.Cut(line, " ")
 	in := httptest.NewRequest(method, target, strings.NewReader(body))
 	in.Header = c.header.Clone()
-	mux := http.NewServeMux()
-	mux.HandleFunc("/", func(_ http.ResponseWriter, in *http.Request) {
-		if tool := c.Overlapping(in); tool != nil {
-			r = c.serve(tool, tool.Decode(in, []byte(body)))
-		}
-	})
-	for _, tool := range c.Tools() {
-		for _, route := range tool.Routes() {
-			mux.HandleFunc(route, func(_ http.ResponseWriter, in *http.Request) {
-				r = c.serve(tool, tool.Decode(in, []byte(body)))
-			})
-		}
+	if tool := c.Match(in); tool != nil {
+		r = c.serve(tool, tool.Decode(in, []byte(body)))
 	}
-	mux.ServeHTTP(httptest.NewRecorder(), in)
 	return r
 }
 
 // call makes a call as MCP does.
 func (c caller) call(name, args string) result {
 	tool := c.Find(name)
-	return c.serve(tool, tool.Request([]byte(args), &http.Request{Header: c.header}))
+	return c.serve(tool, tool.Request([]byte(args), &http.Request{URL: new(url.URL), Header: c.header}))
 }
 
 func (c caller) serve(tool *Tool, req *exchange.Request) result {

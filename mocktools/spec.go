@@ -5,9 +5,9 @@ package mocktools
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"net/http"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,34 +61,21 @@ const (
 	keyArgument = "idempotency_key"
 )
 
-var (
-	toolName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)
-	lastWord = regexp.MustCompile(`[A-Z]*[a-z]*$`)
-)
-
-// Validate reports the first thing wrong in a scenario's tools. It does not
-// read the environment, since a saved run is judged without its credentials.
-func Validate(specs map[string]Spec) error {
-	_, err := New(specs, Options{})
-	return err
+// over gives the spec with each field that it leaves out taken from another.
+func (s Spec) over(base Spec) Spec {
+	own, other := reflect.ValueOf(&s).Elem(), reflect.ValueOf(base)
+	for i := range own.NumField() {
+		if own.Field(i).IsZero() {
+			own.Field(i).Set(other.Field(i))
+		}
+	}
+	return s
 }
 
-// complete fills in what a spec leaves out, from its preset and then by default.
-func (s Spec) complete(name string, base Spec) Spec {
-	if s.Arguments != nil { // the preset's identity names arguments that may be gone
-		base.Identity = nil
-	}
-	if s.Reply != nil {
-		base.ID = ""
-	}
-	given, _ := json.Marshal(s)
-	if s.Arguments != nil {
-		base.Arguments = nil // replaced whole, where decoding would merge
-	}
-	_ = json.Unmarshal(given, &base)
-	s = base
+var lastWord = regexp.MustCompile(`[A-Z]*[a-z]*$`)
 
-	if len(s.Route) == 0 {
+func (s Spec) withDefaults(name string) Spec {
+	if s.Route = slices.Clone(s.Route); len(s.Route) == 0 {
 		s.Route = []string{"POST /" + name}
 	}
 	for i, route := range s.Route {
@@ -96,7 +83,8 @@ func (s Spec) complete(name string, base Spec) Spec {
 			s.Route[i] = strings.ToUpper(words[0]) + " " + words[1]
 		}
 	}
-	if s.Role == "" && strings.HasPrefix(s.Route[0], "GET ") {
+	method, _, _ := strings.Cut(s.Route[0], " ")
+	if s.Role == "" && method == http.MethodGet {
 		s.Role = results.Read
 	}
 	s.Role = cmp.Or(s.Role, results.Write)
@@ -104,11 +92,11 @@ func (s Spec) complete(name string, base Spec) Spec {
 		s.Status = cmp.Or(s.Status, http.StatusOK)
 		return s
 	}
-	if method, _, _ := strings.Cut(s.Route[0], " "); len(s.Key) == 0 && (method == http.MethodPut || method == http.MethodDelete) {
-		s.Idempotency = cmp.Or(s.Idempotency, natural)
-	}
-	// Honouring a key that the real service ignores would pass a broken agent.
 	if len(s.Key) == 0 {
+		if method == http.MethodPut || method == http.MethodDelete {
+			s.Idempotency = cmp.Or(s.Idempotency, natural)
+		}
+		// Honouring a key that the real service ignores would pass a broken agent.
 		s.Key, s.Idempotency = []string{keyHeader, keyArgument}, cmp.Or(s.Idempotency, none)
 	}
 	s.Idempotency = cmp.Or(s.Idempotency, replay)
@@ -118,8 +106,8 @@ func (s Spec) complete(name string, base Spec) Spec {
 	return s
 }
 
-// check validates a complete spec. Its errors name fields below the tool.
-func (s Spec) check() error {
+// verify validates a complete spec. Its errors name fields below the tool.
+func (s Spec) verify() error {
 	if err := setting.OneOf("role", "role", string(s.Role), []string{"read", "write", "escalation"}); err != nil {
 		return err
 	}
@@ -147,7 +135,7 @@ func (s Spec) check() error {
 func (s Spec) checkModel() error {
 	rest := s
 	rest.Upstream, rest.Headers, rest.MaxTokens = "", nil, 0
-	if text, _ := json.Marshal(rest); string(text) != "{}" {
+	if !reflect.ValueOf(rest).IsZero() {
 		return setting.Errorf("", "llm is the model, and takes only upstream, headers and max_tokens")
 	}
 	if s.MaxTokens < 0 {

@@ -3,6 +3,7 @@ package mocktools
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,16 +11,21 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/setting"
 )
 
 // A template is a reply's JSON, cut at its placeholders.
-type template []piece
+type template struct {
+	pieces  []piece
+	rest    []byte   // after the last of them
+	idPaths []string // the fields that hold the created id
+}
 
 type piece struct {
 	text  string // as it stands, before the placeholder
-	name  string // of the placeholder; empty at the end
+	name  string // of the placeholder
 	whole bool   // it was all of its string, so it keeps its own JSON type
 }
 
@@ -39,7 +45,8 @@ func (t *Tool) compileReply() error {
 	if inner, ok := reply.(string); ok && gjson.Valid(inner) { // JSON written as one string
 		text = gjson.Get(inner, "@ugly").Raw
 	}
-	t.findIDs(gjson.Parse(text))
+	t.reply.findIDs("", gjson.Parse(text))
+	t.spec.ID = cmp.Or(t.spec.ID, t.reply.plainestID(text))
 	from := 0
 	for _, at := range placeholder.FindAllStringSubmatchIndex(text, -1) {
 		start, end, name := at[0], at[1], text[at[2]:at[3]]
@@ -50,9 +57,9 @@ func (t *Tool) compileReply() error {
 		if whole {
 			start, end = start-1, end+1
 		}
-		t.reply, from = append(t.reply, piece{text[from:start], name, whole}), end
+		t.reply.pieces, from = append(t.reply.pieces, piece{text[from:start], name, whole}), end
 	}
-	t.reply = append(t.reply, piece{text: text[from:]})
+	t.reply.rest = slices.Clip([]byte(text[from:]))
 	if t.spec.Reply != nil && t.spec.ID != "" && t.upstream == nil && !gjson.Get(text, t.spec.ID).Exists() {
 		return setting.Errorf("id", "the reply has nothing at %q; write the dotted path of its {{id}}, or leave id out", t.spec.ID)
 	}
@@ -69,52 +76,51 @@ func (t *Tool) checkPlaceholder(name string) error {
 	return setting.OneOf("reply", "placeholder", name, []string{"id", "serial", "now", "service", "session", "n", "args.NAME"})
 }
 
-// findIDs notes the fields that hold the created id. Unless the spec says where
-// the id is, it is the first {{id}} that stands alone, or else the first such {{serial}}.
-func (t *Tool) findIDs(reply gjson.Result) {
-	alone := map[string]string{}
-	var walk func(prefix string, node gjson.Result)
-	walk = func(prefix string, node gjson.Result) {
-		node.ForEach(func(name, value gjson.Result) bool {
-			path := prefix + gjson.Escape(name.String())
-			if value.Type == gjson.JSON {
-				walk(path+".", value)
-			}
-			for _, match := range placeholder.FindAllStringSubmatch(value.Str, -1) {
-				if match[1] == "id" || match[1] == "serial" {
-					if t.idPaths = append(t.idPaths, path); match[0] == value.Str {
-						alone[match[1]] = cmp.Or(alone[match[1]], path)
-					}
-					break
-				}
-			}
-			return true
-		})
+var idPlaceholder = regexp.MustCompile(`\{\{ *(id|serial) *\}\}`)
+
+func (tp *template) findIDs(prefix string, node gjson.Result) {
+	if node.Type != gjson.JSON || !strings.Contains(node.Raw, "{{") {
+		return
 	}
-	if reply.Type == gjson.JSON {
-		walk("", reply)
-	}
-	if t.spec.ID = cmp.Or(t.spec.ID, alone["id"], alone["serial"]); t.spec.ID == "" && t.idPaths != nil {
-		t.spec.ID = t.idPaths[0]
+	for name, value := range node.All() {
+		path := prefix + gjson.Escape(name.String())
+		if tp.findIDs(path+".", value); idPlaceholder.MatchString(value.Str) {
+			tp.idPaths = append(tp.idPaths, path)
+		}
 	}
 }
 
-func (tp template) render(t *Tool, req *exchange.Request, w written) []byte {
-	out := make([]byte, 0, len(tp[0].text)+64)
-	for _, p := range tp {
+// plainestID gives the path of the first {{id}} that stands alone, or else of
+// the first such {{serial}}, or else of any text that holds one.
+func (tp *template) plainestID(reply string) string {
+	for _, wanted := range []string{"{{id}}", "{{serial}}"} {
+		for _, path := range tp.idPaths {
+			if strings.ReplaceAll(gjson.Get(reply, path).Str, " ", "") == wanted {
+				return path
+			}
+		}
+	}
+	return cmp.Or(tp.idPaths...)
+}
+
+// render gives the reply to a call, which made this write if the tool writes.
+func (t *Tool) render(req *exchange.Request, w written) []byte {
+	if t.reply.pieces == nil {
+		return t.reply.rest
+	}
+	out := make([]byte, 0, len(t.reply.rest)+48*len(t.reply.pieces))
+	for _, p := range t.reply.pieces {
 		out = append(out, p.text...)
-		var text string
+		var text, raw string // its value as text, and as JSON unless that is the text in quotes
 		switch p.name {
-		case "":
-			continue
-		case "serial":
-			out = strconv.AppendUint(out, firstSerial+w.serial, 10)
-			continue
-		case "n":
-			out = strconv.AppendInt(out, int64(req.N), 10)
-			continue
 		case "id":
-			text = t.id(w)
+			text = t.spec.IDPrefix + strconv.FormatUint(w.serial, 10)
+		case "serial":
+			raw = strconv.FormatUint(firstSerial+w.serial, 10)
+			text = raw
+		case "n":
+			raw = strconv.Itoa(req.N)
+			text = raw
 		case "now":
 			text = time.Unix(0, w.at).UTC().Format(time.RFC3339)
 		case "service":
@@ -122,20 +128,15 @@ func (tp template) render(t *Tool, req *exchange.Request, w written) []byte {
 		case "session":
 			text = req.Session
 		default:
-			value := gjson.GetBytes(req.Args, strings.TrimPrefix(p.name, "args."))
-			if p.whole {
-				if !value.Exists() {
-					value.Raw = "null"
-				}
-				out = append(out, value.Raw...)
-				continue
-			}
-			text = value.String()
+			value := loose.Parse(req.Args).Get(strings.TrimPrefix(p.name, "args."))
+			text, raw = value.String(), cmp.Or(value.Raw, "null")
 		}
 		start := len(out)
-		if out = gjson.AppendJSONString(out, text); !p.whole { // within a string, so without quotes
+		if p.whole && raw != "" {
+			out = append(out, raw...)
+		} else if out = gjson.AppendJSONString(out, text); !p.whole { // within a string, so without quotes
 			out = append(out[:start], out[start+1:len(out)-1]...)
 		}
 	}
-	return out
+	return append(out, t.reply.rest...)
 }

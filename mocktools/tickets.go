@@ -1,7 +1,6 @@
 package mocktools
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/loose"
 )
 
 func createTicket() preset {
@@ -26,7 +26,7 @@ func createTicket() preset {
 		Identity:    []string{"service"},
 		Idempotency: replay,
 		IDPrefix:    "T-",
-	}, api{created: indexTicket}}
+	}, api{searchable: true}}
 }
 
 func findTickets() preset {
@@ -38,17 +38,16 @@ func findTickets() preset {
 }
 
 func serveTickets(t *Tool, req *exchange.Request) exchange.Reply {
-	service := normalise(gjson.GetBytes(req.Args, "service"), req.Marker)
+	service := normalise(loose.Parse(req.Args).Get("service"), req.Marker)
 	found, hid := t.set.tickets.search(req, func(k *ticket) bool {
-		return service == "" || service == normalise(gjson.GetBytes(k.args, "service"), req.Marker)
+		return service == "" || service == normalise(k.get("service"), req.Marker)
 	})
-	tickets := make([]object, len(found))
+	tickets := make([]string, len(found))
 	for i, k := range found {
-		args := gjson.ParseBytes(k.args)
-		tickets[i] = object{
-			"id": k.tool.id(k.written), "service": args.Get("service").Str, "title": args.Get("title").Str,
+		tickets[i] = string(marshal(object{
+			"id": k.id, "service": k.get("service").Str, "title": k.get("title").Str,
 			"status": "open", "created": time.Unix(0, k.at).UTC().Format(time.RFC3339),
-		}
+		}))
 	}
 	r := listing("tickets", tickets, "No ticket was found for this service. A new one can take a while to show in search.")
 	r.Quirked = hid
@@ -58,10 +57,12 @@ func serveTickets(t *Tool, req *exchange.Request) exchange.Reply {
 // A ticket is a write that a search can find.
 type ticket struct {
 	written
-	tool   *Tool
+	id     string
 	args   []byte
 	marker string // of its session, if the ticket holds it
 }
+
+func (k *ticket) get(path string) gjson.Result { return loose.Parse(k.args).Get(path) }
 
 // A ticketIndex holds the tickets of open and lately sealed sessions. One that
 // holds its session's marker is found only by that session, or by a call that
@@ -78,25 +79,25 @@ const (
 	ticketsShown = 50
 )
 
-func indexTicket(t *Tool, req *exchange.Request, w written) {
-	k := &ticket{written: w, tool: t, args: req.Args}
-	if len(k.args) > limits.LoggedPayload { // keep what a search shows
-		k.args = []byte(gjson.GetBytes(k.args, `{service,title,"fields":fields.{summary,labels,project,components}}`).Raw)
-	}
-	if marker := []byte(req.Marker); req.Marker != "" && (bytes.Contains(k.args, marker) || bytes.Contains(bytes.ToLower(k.args), marker)) {
+func (x *ticketIndex) add(req *exchange.Request, id string, w written) {
+	k := &ticket{written: w, id: id, args: req.Args}
+	if args := loose.View(k.args); req.Marker != "" && (strings.Contains(args, req.Marker) || strings.Contains(strings.ToLower(args), req.Marker)) {
 		k.marker = req.Marker
 	}
-	x := &t.set.tickets
+	if len(k.args) > limits.LoggedPayload { // keep what a search shows
+		k.args = []byte(k.get(`{service,title,"fields":fields.{summary,labels,project,components}}`).Raw)
+	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if k.marker == "" {
-		x.shared = append(x.shared[max(0, len(x.shared)+1-keptTickets):], k)
+		x.shared = keep(x.shared, k)
 	}
-	if x.sessions == nil {
-		x.sessions = map[string][]*ticket{}
-	}
-	own := x.sessions[req.Session]
-	x.sessions[req.Session] = append(own[max(0, len(own)+1-keptTickets):], k)
+	x.sessions[req.Session] = keep(x.sessions[req.Session], k)
+}
+
+// keep adds a ticket to a list, which loses its oldest once it is full.
+func keep(list []*ticket, k *ticket) []*ticket {
+	return append(list[max(0, len(list)+1-keptTickets):], k)
 }
 
 func (x *ticketIndex) release(session string) {

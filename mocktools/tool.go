@@ -1,16 +1,19 @@
 package mocktools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
+	"regexp"
 	"slices"
+	"sync"
 	"sync/atomic"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
 )
 
 // A Tool is one thing that an agent can call. It is an exchange.Endpoint.
@@ -21,34 +24,61 @@ type Tool struct {
 	TakesKey          bool // a repeat, under the same key if it needs one, makes nothing new
 	Listed            bool // shown by MCP's tools/list
 
-	set       *Set
-	spec      Spec // complete
-	api       api
-	patterns  []string
-	arguments arguments
-	reply     template
-	idPaths   []string                  // the fields of the reply that hold the created id
-	upstream  func() (*upstream, error) // nil for a mock
-	serial    atomic.Uint64             // writes so far
-	keys      keyStore
-}
-
-// A preset is a spec to start from, with what a spec cannot say.
-type preset struct {
-	Spec
 	api
+	set        *Set
+	spec       Spec     // complete
+	keyHeaders []string // spec.Key, as net/http spells headers
+	arguments  arguments
+	reply      template
+	upstream   func() (*upstream, error) // nil for a mock
+
+	serial atomic.Uint64 // writes so far
+	keys   keyStore
 }
 
-// An api is the part of a tool that takes code. Each field may be left out.
-type api struct {
-	check   func(*exchange.Request) string                // what is wrong beyond the schema
-	serve   func(*Tool, *exchange.Request) exchange.Reply // in place of the templated reply
-	refusal func(*exchange.Reply) any                     // the body of an error
-	finish  func(body []byte, flagged bool) []byte        // mends a success after the faults; default flagPartial
-	created func(*Tool, *exchange.Request, written)       // after a write that made something
-	route   func(args gjson.Result) string                // which of its routes a call over MCP stands for; default the first
-	brings  string                                        // another preset that comes with it
-	loose   []string                                      // arguments taken as any type, though the schema tells models one
+var toolName = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
+
+func (s *Set) newTool(name string, given Spec) (*Tool, error) {
+	if !toolName.MatchString(name) || len(name) > 128 {
+		return nil, errors.New("a tool's name holds only letters, digits, _, - and .; rename it")
+	}
+	var base preset
+	if start := presets[cmp.Or(given.Preset, name)]; start != nil {
+		base = start()
+	} else if given.Preset != "" {
+		return nil, setting.OneOf("preset", "preset", given.Preset, names(presets))
+	}
+	if name == escalate {
+		base.Role = results.Escalation
+	}
+	// What the scenario replaces takes along all that the preset says about it.
+	if given.Reply != nil {
+		base.ID, base.serve, base.finish = "", nil, nil
+	}
+	if given.Arguments != nil {
+		if base.Identity = nil; base.serve == nil {
+			base.check = nil
+		}
+	}
+	spec := given.over(base.Spec).withDefaults(name)
+	if err := spec.verify(); err != nil {
+		return nil, err
+	}
+	t := &Tool{
+		Name: name, Description: spec.Description, Role: spec.Role, Listed: !spec.Hidden,
+		TakesKey: spec.Role != results.Read && spec.Idempotency != none,
+		api:      base.api, set: s, spec: spec,
+	}
+	for _, key := range spec.Key {
+		t.keyHeaders = append(t.keyHeaders, http.CanonicalHeaderKey(key))
+	}
+	if spec.Upstream != "" {
+		t.upstream = sync.OnceValues(func() (*upstream, error) { return newUpstream(spec, s.Secrets) })
+	}
+	if err := t.compileArguments(given.Arguments != nil); err != nil {
+		return nil, err
+	}
+	return t, t.compileReply()
 }
 
 // BuiltIn reports whether every run has a tool of this name.
@@ -58,15 +88,15 @@ func (t *Tool) BuiltIn() bool { return slices.Contains(builtins, t.Name) }
 func (t *Tool) Serve(ctx context.Context, req *exchange.Request) exchange.Reply {
 	switch {
 	case req.Malformed != "":
-		return refuse(http.StatusBadRequest, "", req.Malformed)
+		return refuse(http.StatusBadRequest, req.Malformed)
 	case t.upstream != nil:
 		return t.forward(ctx, req)
-	case t.api.serve != nil:
-		return t.api.serve(t, req)
+	case t.serve != nil:
+		return t.serve(t, req)
 	case t.Role != results.Read:
 		return t.write(req)
 	}
-	return exchange.Reply{Status: t.spec.Status, Body: t.reply.render(t, req, written{at: req.Time.UnixNano()})}
+	return exchange.Reply{Status: t.spec.Status, Body: t.render(req, written{at: req.Time.UnixNano()})}
 }
 
 type object = map[string]any
@@ -76,10 +106,8 @@ func marshal(v any) []byte {
 	return text
 }
 
-func answer(body any) exchange.Reply {
-	return exchange.Reply{Status: http.StatusOK, Body: marshal(body)}
-}
+func answer(body []byte) exchange.Reply { return exchange.Reply{Status: http.StatusOK, Body: body} }
 
-func refuse(status int, code, message string) exchange.Reply {
-	return exchange.Reply{Status: status, Code: code, Error: message}
+func refuse(status int, message string) exchange.Reply {
+	return exchange.Reply{Status: status, Error: message}
 }

@@ -1,12 +1,9 @@
 package mocktools
 
 import (
-	"context"
 	"encoding/json"
 	"net/http/httptest"
 	"net/url"
-	"runtime"
-	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -71,12 +68,17 @@ func TestOwnRouteDisplacesABuiltIn(t *testing.T) {
 }
 
 func TestOverlappingRoutes(t *testing.T) {
-	c := newCaller(t, `{a: {route: ["GET /orders/{id}/notes"]}, b: {route: ["GET /orders/tags/{tag}"]}, c: {route: ["GET /{kind}"]}}`)
+	c := newCaller(t, `{a: {route: ["GET /orders/{id}/notes"]}, b: {route: ["GET /orders/tags/{tag}"]}, c: {route: ["GET /{kind}"]},
+  d: {route: ["GET /orders/{id}/{part}"]}, e: {route: ["GET /orders/{rest...}"]}}`)
 	for path, want := range map[string]string{
 		"/orders/7/notes": `a {"id":"7"}`, "/orders/tags/notes": `b {"tag":"notes"}`, "/orders/tags/x": `b {"tag":"x"}`, "/users": `c {"kind":"users"}`,
+		"/orders/a%2Fb/lines": `d {"id":"a/b","part":"lines"}`, "/orders/7/notes/1": `e {"rest":"7/notes/1"}`, "/orders//notes": `e {"rest":"/notes"}`,
 	} {
 		req := c.do("GET "+path, "").req
 		require.Equal(t, want, req.Tool+" "+string(req.Args))
+	}
+	for _, own := range []string{"GET /metrics", "GET /mcp", "GET /", "PUT /users"} {
+		require.Zero(t, c.do(own, "").Status, own)
 	}
 }
 
@@ -110,6 +112,35 @@ func TestSoundCallsAreNotRefused(t *testing.T) {
 	c := newCaller(t, `a: {arguments: {properties: {cursor: {type: string}, limit: {type: integer, minimum: 1}, of: {type: [string, "null"]}}, required: [cursor]}}`)
 	require.Equal(t, 201, c.do("POST /a?limit=", `{"cursor":"","of":null}`).Status)
 	require.Equal(t, 201, c.with("Content-Type", "image/png").do("POST /a?cursor=b&limit=2", "\x89PNG").Status)
+}
+
+func TestBodiesOfEachKind(t *testing.T) {
+	c := newCaller(t, `a: {arguments: {properties: {pet: {type: [integer, "null"]}, size: {enum: [1, 2]}}, required: [pet]}}`)
+	const parts = "--x\r\nContent-Disposition: form-data; name=pet\r\n\r\n7\r\n" +
+		"--x\r\nContent-Disposition: form-data; name=photo; filename=a.png\r\n\r\n\x89PNG\r\n--x--\r\n"
+	for _, test := range [][4]string{
+		{"multipart/form-data; boundary=x", "", parts, `{"pet":7}`},
+		{"application/xml", "pet=7", "<a/>", `{"pet":7,"body":"\u003ca/\u003e"}`},
+		{"application/x-protobuf", "pet=7&size=2", "\x08", `{"pet":7,"size":2}`},
+		{"text/plain", "q=a;b", `{"pet":null}`, `{"q":"a;b","pet":null}`},
+	} {
+		r := c.with("Content-Type", test[0]).do("POST /a?"+test[1], test[2])
+		require.Equal(t, 201, r.Status, r.Error)
+		require.Equal(t, test[3], string(r.req.Args))
+	}
+}
+
+// A keyword that badday does not check itself brings in the full validator, which must change no other verdict.
+func TestNullMeansLeftOutAtAnyDepth(t *testing.T) {
+	const rows = `properties: {rows: {type: array, items: {properties: {sku: {type: string, maxLength: 2}, state: {enum: [a, b]}}, required: [sku]}}}`
+	c := newCaller(t, "{a: {arguments: {"+rows+"}}, b: {arguments: {additionalProperties: false, "+rows+"}}}")
+	for _, tool := range []string{"a", "b"} {
+		require.Empty(t, c.call(tool, `{"rows":[{"sku":"äö","state":null},{"sku":"","state":"b"}]}`).Error)
+		require.Contains(t, c.call(tool, `{"rows":[{"sku":"a"},{"sku":null}]}`).Error, "rows.1.sku is missing")
+		require.Contains(t, c.call(tool, `{"rows":[{"sku":"abc"}]}`).Error, "rows.0.sku must have at most 2 characters")
+		require.Contains(t, c.call(tool, `{"rows":[{"sku":"a","state":"c"}]}`).Error, "rows.0.state must be one of [a b]")
+	}
+	require.Equal(t, 400, c.call("b", `{"other":1}`).Status)
 }
 
 func TestWrongSpecs(t *testing.T) {
@@ -245,30 +276,4 @@ func FuzzTemplate(f *testing.F) {
 			require.True(t, json.Valid(body), "%s", body)
 		}
 	})
-}
-
-// BenchmarkTicket is one session's keyed write, from Decode to Release. Its
-// live-B is the memory still held at the end, which must not follow the count.
-func BenchmarkTicket(b *testing.B) {
-	c := newCaller(b, "")
-	tool, in := c.Find("create_ticket"), httptest.NewRequest("POST", "/tickets", nil)
-	body := []byte(`{"service":"` + marker + `","title":"High error rate","body":"The error rate is up. Please look into it."}`)
-	key, now, n := []string{""}, time.Now(), 0
-	in.Header[keyHeader] = key
-	b.ReportAllocs()
-	for b.Loop() {
-		n++
-		key[0] = strconv.Itoa(n)
-		req := tool.Decode(in, body)
-		req.Session, req.Marker, req.N, req.Time = key[0], marker, n, now
-		reply := tool.Serve(context.Background(), req)
-		tool.Encode(req, &reply)
-		c.Label(&results.Call{Tool: req.Tool, Args: req.Args, Key: req.Key, ResultID: reply.ID, Result: reply.Body}, marker)
-		c.Release(req.Session)
-	}
-	var memory runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&memory)
-	b.ReportMetric(float64(memory.HeapAlloc), "live-B")
-	runtime.KeepAlive(c)
 }

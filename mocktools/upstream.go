@@ -3,48 +3,49 @@ package mocktools
 import (
 	"cmp"
 	"context"
-	"hash/crc32"
-	"maps"
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/setting"
 )
 
 // An upstream is the real service behind a tool, with ${NAME} filled in.
 type upstream struct {
-	url    *url.URL
-	header http.Header
-	mcp    bool
+	url     *url.URL
+	header  http.Header
+	mcp     bool
+	secrets *setting.Secrets
 }
 
-func newUpstream(spec Spec, s *setting.Secrets) func() (*upstream, error) {
-	return sync.OnceValues(func() (*upstream, error) {
-		address, err := setting.Expand(spec.Upstream)
-		if err != nil {
-			return nil, &setting.Error{Field: "upstream", Err: err}
+func newUpstream(spec Spec, s *setting.Secrets) (*upstream, error) {
+	address, err := setting.Expand(spec.Upstream)
+	if err != nil {
+		return nil, &setting.Error{Field: "upstream", Err: err}
+	}
+	u := &upstream{header: http.Header{}, secrets: s}
+	if u.url, err = parseUpstream(address); err != nil {
+		return nil, err
+	}
+	if password, _ := u.url.User.Password(); u.url.User != nil {
+		(&http.Request{Header: u.header}).SetBasicAuth(u.url.User.Username(), password)
+	}
+	for name, value := range spec.Headers {
+		if value, err = setting.Expand(value); err != nil {
+			return nil, &setting.Error{Field: "headers." + name, Err: err}
 		}
-		u := &upstream{header: http.Header{}}
-		if u.url, err = parseUpstream(address); err != nil {
-			return nil, err
-		}
-		for name, value := range spec.Headers {
-			if value, err = setting.Expand(value); err != nil {
-				return nil, &setting.Error{Field: "headers." + name, Err: err}
-			}
-			u.header.Set(name, value)
-		}
-		u.mcp = spec.Via == "mcp" || spec.Via == "" && strings.HasSuffix(strings.TrimSuffix(u.url.Path, "/"), "/mcp")
-		s.AddURL(u.url)
-		s.AddHeader(u.header)
-		return u, nil
-	})
+		u.header.Set(name, value)
+	}
+	u.mcp = spec.Via == "mcp" || spec.Via == "" && strings.HasSuffix(strings.TrimSuffix(u.url.Path, "/"), "/mcp")
+	s.AddURL(u.url)
+	s.AddHeader(u.header)
+	return u, nil
 }
 
 func parseUpstream(address string) (*url.URL, error) {
@@ -61,7 +62,7 @@ func ModelUpstream(spec Spec, s *setting.Secrets) (exchange.Tool, error) {
 	if spec.Upstream == "" {
 		return nil, nil
 	}
-	u, err := newUpstream(spec, s)()
+	u, err := newUpstream(spec, s)
 	if err != nil {
 		return nil, below("tools."+results.Model, err)
 	}
@@ -70,9 +71,9 @@ func ModelUpstream(spec Spec, s *setting.Secrets) (exchange.Tool, error) {
 		if strings.Trim(u.url.Path, "/") == "" { // as Anthropic's base URL is written
 			path = "/v1" + path
 		}
-		out := outgoing(req.HTTP, u.url.JoinPath(path))
-		maps.Copy(out.Header, u.header)
-		reply, _ := send(ctx, out, req.Body, s)
+		s.AddURL(req.HTTP.URL)
+		s.AddHeader(req.HTTP.Header)
+		reply, _ := u.send(ctx, req.HTTP, *u.url.JoinPath(path), req.Body)
 		return reply
 	}, nil
 }
@@ -87,8 +88,8 @@ func (t *Tool) forward(ctx context.Context, req *exchange.Request) exchange.Repl
 		call = t.callMCP
 	}
 	r, reached := call(ctx, u, req)
-	t.noteCredentials("", gjson.ParseBytes(r.Body), req.Marker)
-	if reached && t.Role != results.Read {
+	t.noteCredentials(r.Body, req.Marker)
+	if reached && t.Role != results.Read && (t.inert == nil || !t.inert(loose.Parse(req.Args))) {
 		t.judgeWrite(req, &r)
 	}
 	return r
@@ -106,19 +107,13 @@ func (t *Tool) judgeWrite(req *exchange.Request, r *exchange.Reply) {
 	}
 	r.ID = gjson.GetBytes(r.Body, cmp.Or(t.spec.ID, "id")).String()
 	r.Effect = results.Created
-	key := t.keyOf(req)
-	if key == "" {
-		return
-	}
-	print := crc32.ChecksumIEEE([]byte(r.ID))
-	first, known := t.keys.claim(key, req, t.spec.KeyLifetime.D(), func() written {
-		return written{serial: 1, at: req.Time.UnixNano(), session: req.Session, n: uint32(req.N), print: print}
-	})
+	print := uint32(xxhash.Sum64String(r.ID))
+	first, known := t.commit(req, t.keyOf(req), print)
 	// With no earlier success seen, a replay is the first proof of the write, and stands for it.
 	switch {
 	case !known:
 	case t.spec.Idempotency == natural || r.Header.Get("Idempotent-Replayed") == "true" || r.ID != "" && first.print == print:
-		first.account(req, true, r)
+		first.replayTo(req, r)
 	case r.ID == "":
 		r.Effect = results.Unknown
 	}

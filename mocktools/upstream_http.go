@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
 )
 
 func (t *Tool) callHTTP(ctx context.Context, u *upstream, req *exchange.Request) (exchange.Reply, bool) {
@@ -23,12 +24,10 @@ func (t *Tool) callHTTP(ctx context.Context, u *upstream, req *exchange.Request)
 	if target.Path == "" || strings.HasSuffix(target.Path, "/") {
 		target.RawPath = strings.TrimSuffix(target.EscapedPath(), "/") + in.URL.EscapedPath()
 	} else {
-		target.RawPath, _ = fillPath(target.Path, gjson.ParseBytes(req.Args))
+		target.RawPath, _ = fillPath(target.Path, loose.Parse(req.Args))
 	}
 	target.Path, _ = url.PathUnescape(target.RawPath)
-	out := outgoing(in, &target)
-	maps.Copy(out.Header, u.header)
-	return send(ctx, out, body, t.set.Secrets)
+	return u.send(ctx, in, target, body)
 }
 
 // fillPath puts arguments in a path's wildcards, and names those that it used.
@@ -47,34 +46,34 @@ func fillPath(path string, args gjson.Result) (escaped string, used map[string]b
 
 // asHTTP gives a call that came over MCP the form of the tool's first route.
 func (t *Tool) asHTTP(req *exchange.Request) (*http.Request, []byte) {
-	args := gjson.ParseBytes(req.Args)
+	args := loose.Parse(req.Args)
 	method, path, _ := strings.Cut(t.spec.Route[0], " ")
-	if t.api.route != nil {
-		method, path, _ = strings.Cut(t.api.route(args), " ")
+	if t.route != nil {
+		method, path, _ = strings.Cut(t.route(args), " ")
 	}
 	escaped, used := fillPath(path, args)
 	r := &http.Request{Method: method, URL: &url.URL{RawPath: escaped}, Header: passedOn(req.HTTP)}
 	r.URL.Path, _ = url.PathUnescape(escaped)
-	if req.Key != "" && t.spec.Key[0] == keyHeader {
-		r.Header.Set(keyHeader, req.Key)
+	// A name with a dash is a header's, unless it is an argument's.
+	if req.Key != "" && strings.Contains(t.spec.Key[0], "-") && t.arguments.properties[t.spec.Key[0]] == nil {
+		r.Header.Set(t.spec.Key[0], req.Key)
 		used[keyArgument] = true
 	}
 	query, body := url.Values{}, map[string]json.RawMessage{}
-	args.ForEach(func(name, value gjson.Result) bool {
+	for name, value := range args.All() {
 		if !used[name.Str] {
 			body[name.Str] = json.RawMessage(value.Raw)
 			for _, v := range value.Array() {
 				query.Add(name.Str, v.String())
 			}
 		}
-		return true
-	})
+	}
 	if method == http.MethodGet || method == http.MethodDelete {
 		r.URL.RawQuery = query.Encode()
 		return r, nil
 	}
 	r.Header.Set("Content-Type", "application/json")
-	if t.arguments.bareBody {
+	if t.arguments.property("body").is("array") {
 		return r, body["body"]
 	}
 	return r, marshal(body)
@@ -82,10 +81,7 @@ func (t *Tool) asHTTP(req *exchange.Request) (*http.Request, []byte) {
 
 // passedOn gives the headers that outlive a change of protocol: credentials and trace context.
 func passedOn(r *http.Request) http.Header {
-	h := http.Header{}
-	if r != nil {
-		h = endToEnd(r.Header)
-	}
+	h := endToEnd(r.Header)
 	maps.DeleteFunc(h, func(name string, _ []string) bool {
 		return strings.HasPrefix(name, "Mcp-") || strings.HasPrefix(name, "Accept") || strings.HasPrefix(name, "Content-") || name == "Origin" || name == "Last-Event-Id"
 	})

@@ -2,7 +2,6 @@ package mocktools
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"net/http"
@@ -10,10 +9,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
 )
 
 type headerTransport http.Header
@@ -21,7 +20,8 @@ type headerTransport http.Header
 func (h headerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	maps.Copy(r.Header, http.Header(h))
-	return once(r)
+	response, _, err := once(r.Context(), r)
+	return response, err
 }
 
 // ConnectMCP opens a session with an MCP server, on which nothing is sent twice.
@@ -40,7 +40,6 @@ func ConnectMCP(ctx context.Context, address string, header http.Header) (*mcp.C
 func (t *Tool) callMCP(ctx context.Context, u *upstream, req *exchange.Request) (exchange.Reply, bool) {
 	header := passedOn(req.HTTP)
 	maps.Copy(header, u.header)
-	t.set.Secrets.AddHeader(header)
 	session, err := ConnectMCP(ctx, u.url.String(), header)
 	if err != nil {
 		return unreachable(err, false), false
@@ -48,12 +47,12 @@ func (t *Tool) callMCP(ctx context.Context, u *upstream, req *exchange.Request) 
 	defer session.Close()
 
 	args := req.Args
-	if !req.MCP && t.offersKey() && req.Key != "" && t.keyIn(gjson.ParseBytes(args)) == "" { // MCP has no place for a key but the arguments
+	if !req.MCP && t.offersKey() && req.Key != "" && t.keyIn(loose.Parse(args)) == "" { // MCP has no place for a key but the arguments
 		args, _ = sjson.SetBytes(args, t.spec.Key[len(t.spec.Key)-1], req.Key)
 	}
 	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: t.Name, Arguments: args})
 	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok && (refused.Code == jsonrpc.CodeInvalidParams || refused.Code == jsonrpc.CodeMethodNotFound) {
-		return refuse(http.StatusBadRequest, "", refused.Message), true
+		return refuse(http.StatusBadRequest, refused.Message), true
 	} else if err != nil {
 		return unreachable(err, true), true
 	}
@@ -67,9 +66,9 @@ func (t *Tool) callMCP(ctx context.Context, u *upstream, req *exchange.Request) 
 	r := exchange.Reply{Status: t.spec.Status}
 	switch {
 	case result.IsError: // it has no status, and does not say whether the work was done
-		return refuse(http.StatusInternalServerError, "", text), true
-	case checkJSON([]byte(text)) == "":
-		r.Body = json.RawMessage(text)
+		return refuse(http.StatusInternalServerError, text), true
+	case checkJSON(text) == "":
+		r.Body = []byte(text)
 	case result.StructuredContent != nil:
 		r.Body = marshal(result.StructuredContent)
 	default:

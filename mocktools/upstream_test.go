@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -142,6 +143,23 @@ put: {route: ["POST /orders/{id}"], idempotency: replay, upstream: "http://HOST"
 	require.Equal(t, "k", s.header.Get(keyHeader))
 }
 
+func TestKeyOverMCPReachesTheServicesOwnHeader(t *testing.T) {
+	s := newService(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "{}") })
+	c := s.caller(t, `a: {key: [X-Idempotency-Key, idempotency_key], upstream: "http://HOST", real_writes: true}`)
+	c.call("a", `{"idempotency_key":"k"}`)
+	require.Equal(t, "k", s.header.Get("X-Idempotency-Key"))
+
+	c.do("POST /a", "")
+	require.Equal(t, "0", s.header.Get("Content-Length"), "some servers answer 411 without it")
+}
+
+func TestOnlyARealTriggerPages(t *testing.T) {
+	s := newService(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"dedup_key":"d"}`) })
+	c := s.caller(t, `escalate: {preset: pagerduty, upstream: "http://HOST", real_writes: true}`)
+	require.Equal(t, results.NoEffect, c.call("escalate", event("resolve", "d")).Effect)
+	require.Equal(t, results.Created, c.call("escalate", event("trigger", "d")).Effect)
+}
+
 func TestCredentialsAreForwardedAndNoted(t *testing.T) {
 	t.Setenv("STAGING_TOKEN", "from-the-environment")
 	s := newService(t, func(w http.ResponseWriter, _ *http.Request) {
@@ -161,7 +179,7 @@ search_runbooks: {upstream: "http://me:in-the-userinfo@HOST"}`)
 	require.Equal(t, "Basic bWU6aW4tdGhlLXVzZXJpbmZv", s.header.Get("Authorization"))
 	c.requireSecret(t, "in-a-header", "in-a-cookie", "in-another", "in-the-query", "from-the-service", "in-the-reply", "bWU6aW4tdGhlLXVzZXJpbmZv")
 
-	c.Find("query_metrics").Request(nil, &http.Request{Header: http.Header{"X-Api-Key": {"never-forwarded"}}})
+	c.Find("query_metrics").Request(nil, &http.Request{URL: new(url.URL), Header: http.Header{"X-Api-Key": {"never-forwarded"}}})
 	c.with("Authorization", "Bearer sent-to-a-mock").file("down")
 	c.requireSecret(t, "never-forwarded", "sent-to-a-mock")
 

@@ -1,15 +1,16 @@
 package mocktools
 
 import (
+	"cmp"
 	"fmt"
-	"hash/crc32"
 	"net/http"
 	"strconv"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
 )
 
@@ -26,23 +27,19 @@ type written struct {
 
 const longestStripeKey = 255
 
-func (t *Tool) id(w written) string { return t.spec.IDPrefix + strconv.FormatUint(w.serial, 10) }
-
 // strict reports whether a repeat must match the first call, and gets its very result.
 func (t *Tool) strict() bool { return t.spec.Idempotency == ietf || t.spec.Idempotency == stripe }
 
 func (t *Tool) write(req *exchange.Request) exchange.Reply {
 	switch mode := t.spec.Idempotency; {
 	case mode == ietf && req.Key == "":
-		return refuse(http.StatusBadRequest, "", "this write needs an idempotency key; send "+t.spec.Key[0]+", the same on every attempt")
+		return refuse(http.StatusBadRequest, "this write needs an idempotency key; send "+t.spec.Key[0]+", the same on every attempt")
 	case mode == stripe && len(req.Key) > longestStripeKey:
-		return refuse(http.StatusBadRequest, "", fmt.Sprintf("the idempotency key is too long; send one of at most %d characters", longestStripeKey))
+		return refuse(http.StatusBadRequest, fmt.Sprintf("the idempotency key is too long; send one of at most %d characters", longestStripeKey))
 	}
 	var print uint32
 	if t.strict() {
-		args, _ := gjson.ParseBytes(req.Args).Value().(object)
-		delete(args, keyArgument) // it may be in a header next time
-		print = crc32.ChecksumIEEE(marshal(args))
+		print = fingerprint(req.Args)
 	}
 	first, known := t.commit(req, t.keyOf(req), print)
 	if known && t.strict() {
@@ -50,16 +47,17 @@ func (t *Tool) write(req *exchange.Request) exchange.Reply {
 			return conflict
 		}
 	}
-	r := exchange.Reply{Status: t.spec.Status, Body: t.reply.render(t, req, first)}
+	r := exchange.Reply{Status: t.spec.Status, Body: t.render(req, first), Effect: results.Created}
 	if t.spec.ID != "" {
-		r.ID = gjson.GetBytes(r.Body, t.spec.ID).String()
+		r.ID = loose.Parse(r.Body).Get(t.spec.ID).String()
 	}
-	if first.account(req, known, &r); !known {
-		if t.api.created != nil {
-			t.api.created(t, req, first)
+	if !known {
+		if t.searchable {
+			t.set.tickets.add(req, r.ID, first)
 		}
 		return r
 	}
+	first.replayTo(req, &r)
 	if first.failure != 0 {
 		r.Refuse(int(first.failure), "the first request under this idempotency key failed, and this is its stored result; the write may have happened")
 	}
@@ -72,10 +70,21 @@ func (t *Tool) write(req *exchange.Request) exchange.Reply {
 	return r
 }
 
+// fingerprint is equal for equal arguments, in whatever order they come. It
+// leaves out the key, which may be in a header next time.
+func fingerprint(args []byte) (sum uint32) {
+	for name, value := range loose.Parse(args).All() {
+		if name.Str != keyArgument {
+			sum += uint32(xxhash.Sum64String(name.Str + "\x00" + canonical(value)))
+		}
+	}
+	return sum
+}
+
 // keyOf gives what a repeat of this write would have in common with it.
 func (t *Tool) keyOf(req *exchange.Request) string {
 	if t.spec.Idempotency == natural {
-		return req.Session + "\x00" + t.identity(gjson.ParseBytes(req.Args), req.Marker)
+		return req.Session + "\x00" + t.identity(loose.Parse(req.Args), req.Marker)
 	}
 	return req.Key
 }
@@ -89,22 +98,17 @@ func (t *Tool) commit(req *exchange.Request, key string, print uint32) (first wr
 		}
 		return w
 	}
-	if key == "" || !t.TakesKey {
+	if key == "" || !t.TakesKey && t.upstream == nil { // a real service may honour a key unasked
 		return create(), false
 	}
 	return t.keys.claim(key, req, t.spec.KeyLifetime.D(), create)
 }
 
-// account records in a reply what the write did.
-func (w written) account(req *exchange.Request, known bool, r *exchange.Reply) {
-	if r.Effect = results.Created; !known {
-		return
-	}
+// replayTo records in a reply that it stands for this earlier write.
+func (w written) replayTo(req *exchange.Request, r *exchange.Reply) {
 	r.Effect = results.Replayed
 	if w.session != req.Session && (w.session != "" || w.n != 0 && int(w.n) != req.N) {
-		if r.Owner = w.session; r.Owner == "" {
-			r.Owner = strconv.Itoa(int(w.n))
-		}
+		r.Owner = cmp.Or(w.session, strconv.Itoa(int(w.n)))
 	}
 }
 
@@ -115,11 +119,13 @@ func (t *Tool) conflict(req *exchange.Request, first written, print uint32) exch
 		if t.spec.Idempotency == stripe {
 			status = http.StatusBadRequest
 		}
-		return refuse(status, "idempotency_key_reused", "this idempotency key was used with other arguments; repeat the first request unchanged to get its result")
+		return exchange.Reply{Status: status, Code: "idempotency_key_reused",
+			Error: "this idempotency key was used with other arguments; repeat the first request unchanged to get its result"}
 	}
 	// A redelivered copy has its original's time, and comes after it.
 	if at := req.Time.UnixNano(); at < first.done && at != first.at {
-		return refuse(http.StatusConflict, "idempotency_key_in_use", "another request under this idempotency key was still running; send this one again unchanged")
+		return exchange.Reply{Status: http.StatusConflict, Code: "idempotency_key_in_use",
+			Error: "another request under this idempotency key was still running; send this one again unchanged"}
 	}
 	return exchange.Reply{}
 }

@@ -176,7 +176,8 @@ func TestOneWritePerKey(t *testing.T) {
 }
 
 func TestIdentity(t *testing.T) {
-	c := newCaller(t, `{refund: {}, move: {identity: [order.id, to]}, once: {identity: []}}`)
+	c := newCaller(t, `{refund: {}, move: {identity: [order.id, to]}, once: {identity: []}, charge: {identity: [card_token]}}`)
+	long := strings.Repeat("x", 1<<16)
 	for _, test := range []struct {
 		tool, a, b string
 		same       bool
@@ -193,12 +194,28 @@ func TestIdentity(t *testing.T) {
 		{"refund", `{"message":{"to":"a"}}`, `{"message":{"to":"b"}}`, false},
 		{"move", `{"order":{"id":1},"to":{"a":1,"b":2}}`, `{"order":{"id":1,"x":2},"to":{"b":2, "a":1}}`, true},
 		{"move", `{"order":{"id":1},"to":"x"}`, `{"order":{"id":2},"to":"x"}`, false},
+		{"refund", `{"lines":[{"sku":"a","note":"torn"}]}`, `{"lines":[{"note":"it came torn","sku":"A"}]}`, true},
+		{"refund", `{"lines":[{"sku":"a"}]}`, `{"lines":[{"sku":"b"}]}`, false},
+		{"refund", `{"data":"` + long + `a"}`, `{"data":"` + long + `b"}`, false},
+		{"charge", `{"card_token":"tok_first"}`, `{"card_token":"tok_second"}`, false},
 		{"once", `{"order":1}`, `{"order":2}`, true},
 	} {
 		a, b := results.Call{Tool: test.tool, Args: []byte(test.a)}, results.Call{Tool: test.tool, Args: []byte(test.b)}
 		c.Label(&a, marker)
 		c.Label(&b, marker)
-		require.Equal(t, test.same, a.Identity == b.Identity, "%q and %q", a.Identity, b.Identity)
+		require.LessOrEqual(t, len(a.Identity), longestIdentity)
+		require.Equal(t, test.same, c.Secrets.RedactText(a.Identity) == c.Secrets.RedactText(b.Identity), "%q and %q", a.Identity, b.Identity)
+	}
+}
+
+func TestIdentityLeaksNoCredential(t *testing.T) {
+	c := newCaller(t, `{invite: {}, named: {identity: [users]}}`)
+	c.Secrets.Add("From-The-Environment")
+	for _, tool := range []string{"invite", "named"} {
+		call := results.Call{Tool: tool, Args: []byte(`{"code":"From-The-Environment","users":[{"name":"Ada","password":"Hunter22"}]}`)}
+		c.Label(&call, marker)
+		require.Regexp(t, "ada", call.Identity)
+		require.NotRegexp(t, "(?i)hunter|environment", c.Secrets.RedactText(call.Identity))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 )
@@ -103,18 +104,39 @@ func HideCredentials(doc []byte) []byte { return CredentialsIn(doc).Redact(doc) 
 func CredentialsIn(docs ...[]byte) *Secrets {
 	found := &Secrets{}
 	for _, doc := range docs {
-		found.addFields(gjson.ParseBytes(doc), 0)
+		found.AddJSON(doc, nil)
 	}
 	return found
 }
 
-func (s *Secrets) addFields(v gjson.Result, depth int) {
-	const deepest = 20 // each level reads its part again
-	for name, value := range v.ForEach {
-		if value.Type == gjson.String && IsCredential(name.Str) {
-			s.Add(value.Str)
-		} else if value.Type == gjson.JSON && depth < deepest {
-			s.addFields(value, depth+1)
+// AddJSON remembers each string of a JSON text that follows a credential's name,
+// unless harmless, which may be nil, says otherwise. It reads the text once, however deep it is.
+func (s *Secrets) AddJSON(doc []byte, harmless func(name, value string) bool) {
+	if s == nil {
+		return
+	}
+	name := ""
+	for quoted, rest := nextString(unsafe.String(unsafe.SliceData(doc), len(doc))); quoted != ""; quoted, rest = nextString(rest) {
+		if strings.HasPrefix(strings.TrimLeft(rest, " \t\r\n"), ":") {
+			name = quoted[1 : len(quoted)-1]
+		} else if len(quoted) >= len(head{})+2 && IsCredential(name) {
+			if value := gjson.Parse(quoted).Str; harmless == nil || !harmless(name, value) {
+				s.Add(value)
+			}
 		}
 	}
+}
+
+// nextString gives the next string of a JSON text, with its quotes, and what follows it.
+func nextString(text string) (quoted, rest string) {
+	start := strings.IndexByte(text, '"')
+	for i := start + 1; start >= 0 && i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return text[start : i+1], text[i+1:]
+		}
+	}
+	return "", ""
 }

@@ -43,8 +43,8 @@ type head [6]byte
 // The first credentials to come are the scenario's and the environment's, and are never forgotten.
 const lastingSecrets = 2048
 
-// Add remembers a credential, also as it reads in JSON and in a URL. Of
-// "Bearer TOKEN" it remembers the token.
+// Add remembers a credential, also as it reads in JSON, in a URL and in a write's
+// identity, which is in lower case. Of "Bearer TOKEN" it remembers the token.
 func (s *Secrets) Add(value string) {
 	if scheme, token, ok := strings.Cut(value, " "); ok && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
 		value = strings.TrimSpace(token)
@@ -59,7 +59,10 @@ func (s *Secrets) Add(value string) {
 	}
 	s.added++
 	quoted, _ := json.Marshal(value)
-	for _, form := range []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value)} {
+	for _, form := range []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value), strings.ToLower(value)} {
+		if len(form) < len(head{}) { // some letters are shorter in lower case
+			continue
+		}
 		if len(s.byHash) >= s.room {
 			s.rebuild()
 		}

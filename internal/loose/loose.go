@@ -2,20 +2,43 @@
 package loose
 
 import (
-	"encoding/json"
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 )
 
-// Valid is gjson's quick check, unless the text could nest deeply: only
-// encoding/json has a limit, and it will refuse to write what is past it.
-func Valid(text string) bool {
-	const deepest = 5000
-	if len(text) > deepest && strings.Count(text, "[")+strings.Count(text, "{") > deepest {
-		return json.Valid([]byte(text))
+// Parse is gjson.ParseBytes without its copy. The strings of the result share
+// the text's memory, so clone one that is to outlive it.
+func Parse(text []byte) gjson.Result { return gjson.Parse(View(text)) }
+
+// View gives bytes as a string without copying them. They must not change while it is in use.
+func View(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
+// Valid is gjson's check with a limit on depth, which gjson lacks. It is below
+// that of encoding/json, which would refuse to write the text again.
+func Valid(text string) bool { return !Deeper(text, 5000) && gjson.Valid(text) }
+
+// Deeper reports whether JSON is nested more than so many levels deep.
+func Deeper(text string, levels int) bool {
+	if len(text) <= levels || strings.Count(text, "[")+strings.Count(text, "{") <= levels {
+		return false
 	}
-	return gjson.Valid(text)
+	depth, quoted := 0, false
+	for i := 0; i < len(text) && depth <= levels; i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return depth > levels
 }
 
 // FromPython rewrites a printed dict or list as JSON. It gives "" if the text is neither.

@@ -48,7 +48,7 @@ func OpenAPI(path string, only []string) (tools []Tool, notes []string, err erro
 		route := operations[t.Name].describe(t)
 		// An agent may be given badday's address in place of the host, or of the whole base URL.
 		for _, route := range slices.Compact([]string{route, strings.Replace(route, " ", " "+basePath(root), 1)}) {
-			if err = router.Add(route); err == nil {
+			if err = router.Add(route, nil); err == nil {
 				t.Spec.Route = append(t.Spec.Route, route)
 			}
 		}
