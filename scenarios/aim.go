@@ -4,14 +4,17 @@ import (
 	"slices"
 
 	"github.com/badday/badday/inject"
-	"github.com/badday/badday/mocktools"
 	"github.com/badday/badday/results"
 )
 
 // aim fits a built-in scenario's faults to this one's tools. Where the job is
 // the user's own, what struck a built-in read or write strikes their reads or
 // writes too.
-func (s *Scenario) aim(set *mocktools.Set) {
+func (s *Scenario) aim() {
+	set, err := s.Toolset(nil)
+	if err != nil {
+		return // Verify reports it
+	}
 	own := map[results.Role][]string{}
 	if goal := set.Find(s.Finish().Tool); goal == nil || !goal.BuiltIn() {
 		for _, tool := range set.Tools() {

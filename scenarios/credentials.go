@@ -18,18 +18,18 @@ import (
 // written in it, and those in the environment that its agent inherits.
 func (s *Scenario) Secrets() *setting.Secrets {
 	secrets := &setting.Secrets{}
-	s.withoutCredentials(secrets.Add)
+	s.withoutCredentials(secrets)
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
-		conceal(name, value, secrets.Add)
+		conceal(name, value, secrets)
 	}
 	return secrets
 }
 
-// withoutCredentials gives the scenario as JSON, and hands found each value
+// withoutCredentials gives the scenario as JSON, and adds to found each value
 // that it took out. It looks only where settings reach a real service; a mock's
 // reply or a prompt may well hold a field named token that is none.
-func (s *Scenario) withoutCredentials(found func(string)) json.RawMessage {
+func (s *Scenario) withoutCredentials(found *setting.Secrets) json.RawMessage {
 	whole, _ := json.Marshal(s) // every setting has a form in JSON
 	var out []byte
 	copied := 0
@@ -51,54 +51,64 @@ func (s *Scenario) withoutCredentials(found func(string)) json.RawMessage {
 	return append(out, whole[copied:]...)
 }
 
-// Where credentials sit inside longer text. The groups are a name, if there is
-// one, and the value.
-var hideouts = []string{
-	`()://[^/:@\s]*:([^/@\s]+)@`,                                                        // user:password@host
-	`()://([\w.~%-]{16,}):?@`,                                                           // token@host
-	`()\bcurl\b[^|;&]* (?:-u|--user) +["']?[^\s:"']+:([^\s"']+)`,                        // curl's user:password
-	`()://hooks\.slack\.com/services/([\w/]+)`,                                          // a URL that is its own key
-	`([A-Za-z][\w-]*)=(?:"([^"]+)"|'([^']+)'|([^\s&"';]+))`,                             // NAME=value, in a command or a query
-	`(?:^|\s)--([A-Za-z][\w-]*) +(?:"([^"]+)"|'([^']+)'|([^\s"'-]\S*))`,                 // --name value
-	`([A-Za-z][\w-]*)"?: *"?(?:(?i:bearer|basic|token) +)?([^\s"',{}][^\s"',}]*)`,       // a header in a command, or JSON in a body
-	`()\bBearer +([\w.~+/=-]{8,})`,                                                      // under any name
-	`()\b((?:sk|pk|rk)[-_][\w-]{20,}|(?:gh[pousr]|gsk|hf)_\w{20,}|xox[a-z]-[\w-]{10,})`, // keys that show what they are
-}
+// word matches an argument in a shell command.
+const word = `(?:"([^"]+)"|'([^']+)'|([^\s"'-]\S*))`
 
-var compiledHideouts = sync.OnceValue(func() (all []*regexp.Regexp) {
-	for _, pattern := range hideouts {
+// hideouts match credentials inside longer text. The first group is a name, if
+// there is one, and whichever other group matched is the value.
+var hideouts = sync.OnceValue(func() (all []*regexp.Regexp) {
+	for _, pattern := range []string{
+		// In a URL: user:password@host, token@host, and a hook that is its own key.
+		`()://[^/:@\s]*:([^/@\s]+)@`,
+		`()://([\w.~%-]{16,}):?@`,
+		`()://hooks\.slack\.com/services/([\w/]+)`,
+		// Under a name: NAME=value, --name value, and a header in a command or JSON in a body.
+		`([A-Za-z][\w-]*)=(?:"([^"]+)"|'([^']+)'|([^\s&"';]+))`,
+		`(?:^|\s)--?([A-Za-z][\w-]+) +` + word,
+		`([A-Za-z][\w-]*)"?: *"?(?:(?i:bearer|basic|token) +)?([^\s"',{}][^\s"',}]*)`,
+		// After a short flag. Alone, -p is as often a port, a path or a profile.
+		`()\bcurl\b[^|;&]* (?:-u|--user) +["']?[^\s:"']+:([^\s"']+)`,
+		`()(?:\bsshpass|\bmongosh|\b(?:docker|podman|oc|az|registry) login) (?:[^|;&]*? )?-p *` + word,
+		`()\b(?:mysql|mariadb)\w* (?:[^|;&]*? )?-p` + word,
+		`()\bredis-cli\b[^|;&]*? -a +` + word,
+		`()\s(?:-u|--user|--username)[ =](?:[\w-]+|\S+@\S+) +-p +(?:"([^"]+)"|'([^']+)'|(\d*[^\s\d"'{$./:-]\S*))`,
+		// Under any name, those that show what they are.
+		`()\bBearer +([\w.~+/=-]{8,})`,
+		`()\b((?:(?:sk|pk|rk)[-_]|(?:gh[pousr]|github_pat|gsk|hf|lsv2)_|glpat-|AIza)[\w-]{20,}|xox[a-z]-[\w-]{10,}|eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+)`,
+	} {
 		all = append(all, regexp.MustCompile(pattern))
 	}
 	return all
 })
 
 // conceal gives a setting's value with ${NAME} in place of each credential.
-func conceal(name, text string, found func(string)) string {
-	hide := func(name, value string) string {
-		if strings.Contains(value, "${") || strings.HasPrefix(value, "$") && strings.ToUpper(value) == value {
-			if expanded, err := setting.Expand(value); err == nil {
-				found(expanded)
-			}
-			return value
-		}
-		found(value)
-		return "${" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(name)) + "}"
-	}
+func conceal(name, text string, found *setting.Secrets) string {
 	if isSwitch := len(text) < 6 && json.Valid([]byte(strings.ToLower(text))); setting.IsCredential(name) && text != "" && !isSwitch {
-		return hide(name, text)
+		return reference(name, text, found)
 	}
-	for _, hideout := range compiledHideouts() {
-		for _, m := range slices.Backward(hideout.FindAllStringSubmatchIndex(text, -1)) {
-			label := text[m[2]:m[3]]
-			if label != "" && !setting.IsCredential(label) && label != "key" {
-				continue
-			}
-			for g := 4; g < len(m); g += 2 {
-				if m[g] >= 0 {
-					text = text[:m[g]] + hide(cmp.Or(label, name+"_secret"), text[m[g]:m[g+1]]) + text[m[g+1]:]
-				}
+	for _, hideout := range hideouts() {
+		var safe strings.Builder
+		copied := 0
+		for _, m := range hideout.FindAllStringSubmatchIndex(text, -1) {
+			if label := text[m[2]:m[3]]; label == "" || label == "key" || setting.IsCredential(label) {
+				value := m[4+slices.IndexFunc(m[4:], func(at int) bool { return at >= 0 }):]
+				safe.WriteString(text[copied:value[0]] + reference(cmp.Or(label, name+"_secret"), text[value[0]:value[1]], found))
+				copied = value[1]
 			}
 		}
+		text = safe.String() + text[copied:]
 	}
 	return text
+}
+
+// reference notes a credential, and gives the ${NAME} that stands for it.
+func reference(name, value string, found *setting.Secrets) string {
+	if !strings.Contains(value, "${") && (!strings.HasPrefix(value, "$") || strings.ToUpper(value) != value) {
+		found.Add(value)
+		return "${" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(name)) + "}"
+	}
+	if expanded, err := setting.Expand(value); err == nil {
+		found.Add(expanded)
+	}
+	return value
 }

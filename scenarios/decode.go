@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/badday/badday/setting"
 )
@@ -18,34 +18,26 @@ import (
 type shorthand interface{ Shorthand() string }
 
 // decode sets v from the node. It refuses whatever v has no place for.
-func (n *node) decode(v reflect.Value, path string) error {
-	if v.Kind() == reflect.Pointer {
+func (n *node) decode(v reflect.Value, path string) (err error) {
+	_, isText := v.Addr().Interface().(encoding.TextUnmarshaler)
+	switch kind := v.Kind(); {
+	case kind == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		return n.decode(v.Elem(), path)
-	}
-	var err error
-	switch target := v.Addr().Interface().(type) {
-	case encoding.TextUnmarshaler:
-		if err = n.wantScalar(); err == nil {
-			err = target.UnmarshalText([]byte(n.text))
-		}
-	case json.Unmarshaler, *any:
-		err = json.Unmarshal(n.appendJSON(nil), target)
+	case kind == reflect.Struct && !isText:
+		return n.decodeStruct(v, path)
+	case kind == reflect.Map:
+		return n.decodeMap(v, path)
+	case kind == reflect.Slice:
+		return n.decodeList(v, path)
+	case kind == reflect.Interface:
+		err = json.Unmarshal(n.appendJSON(nil), v.Addr().Interface())
+	case n.shape == null:
+		err = errors.New("has no value; give it one, or remove the key")
+	case !n.isScalar():
+		err = errors.New("needs a single value; quote text that holds a colon or starts with a bracket")
 	default:
-		switch v.Kind() {
-		case reflect.Struct, reflect.Map:
-			return n.decodeMapping(v, path)
-		case reflect.Slice:
-			items := n.asList()
-			v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
-			for i, item := range items {
-				if err := item.decode(v.Index(i), join(path, strconv.Itoa(i))); err != nil {
-					return err
-				}
-			}
-		default:
-			err = n.decodeScalar(v)
-		}
+		err = setScalar(v, n.text)
 	}
 	if err != nil {
 		return n.errorf(path, "%w", err)
@@ -53,129 +45,102 @@ func (n *node) decode(v reflect.Value, path string) error {
 	return nil
 }
 
-func (n *node) decodeMapping(v reflect.Value, path string) error {
+func (n *node) decodeList(v reflect.Value, path string) error {
+	items := n.asList()
+	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+	for i, item := range items {
+		if err := item.decode(v.Index(i), join(path, strconv.Itoa(i))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *node) decodeMap(v reflect.Value, path string) error {
+	if n.shape != mapping && n.shape != null { // a key with no value is `{}`
+		return n.errorf(path, "needs names with values, like {name: value}")
+	}
+	v.Set(reflect.MakeMap(v.Type()))
+	for _, item := range n.items {
+		value := reflect.New(v.Type().Elem()).Elem()
+		if err := item.decode(value, join(path, item.key)); err != nil {
+			return err
+		}
+		v.SetMapIndex(reflect.ValueOf(item.key).Convert(v.Type().Key()), value)
+	}
+	return nil
+}
+
+func (n *node) decodeStruct(v reflect.Value, path string) error {
+	known := fields(v.Type())
 	if short, ok := v.Interface().(shorthand); ok && n.shape != null {
 		n = n.asMapping(short.Shorthand())
 	}
-	var known map[string][]int
-	if v.Kind() == reflect.Struct {
-		known = fields(v.Type())
-	} else {
-		v.Set(reflect.MakeMap(v.Type()))
+	if n.shape != mapping && n.shape != null {
+		return n.errorf(path, "needs keys with values, from: %s", strings.Join(keys(known), ", "))
 	}
-	if n.shape == scalar || n.shape == list { // a key with no value is `{}`
-		if known == nil {
-			return n.errorf(path, "needs names with values, like {name: value}")
+	for _, item := range n.items {
+		i := slices.IndexFunc(known, func(field reflect.StructField) bool { return field.Name == item.key })
+		if i < 0 {
+			what := "key"
+			if path == "checks" {
+				what = "check"
+			}
+			return item.errorf(path, "%w", setting.OneOf("", what, item.key, keys(known)))
 		}
-		return n.errorf(path, "needs keys with values, from: %s", strings.Join(slices.Sorted(maps.Keys(known)), ", "))
-	}
-	for i, key := range n.keys {
-		var value reflect.Value
-		if known == nil {
-			value = reflect.New(v.Type().Elem()).Elem()
-		} else if index, ok := known[key.text]; ok {
-			value = v.FieldByIndex(index)
-		} else {
-			what := map[bool]string{true: "check", false: "key"}[path == "checks"]
-			return key.errorf(path, "%w", setting.OneOf("", what, key.text, slices.Collect(maps.Keys(known))))
-		}
-		if err := n.items[i].decode(value, join(path, key.text)); err != nil {
+		if err := item.decode(v.FieldByIndex(known[i].Index), join(path, item.key)); err != nil {
 			return err
 		}
-		if known == nil {
-			v.SetMapIndex(reflect.ValueOf(key.text).Convert(v.Type().Key()), value)
-		}
 	}
 	return nil
 }
 
-func (n *node) decodeScalar(v reflect.Value) error {
-	if err := n.wantScalar(); err != nil {
-		return err
+func setScalar(v reflect.Value, text string) error {
+	if target, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
+		return target.UnmarshalText([]byte(text))
 	}
-	text := strings.ToLower(strings.ReplaceAll(n.text, "_", ""))
 	switch v.Kind() {
 	case reflect.String:
-		v.SetString(n.text)
+		v.SetString(text)
 	case reflect.Bool:
-		yes := slices.Contains([]string{"true", "yes", "on"}, text)
-		if !yes && !slices.Contains([]string{"false", "no", "off"}, text) {
-			return fmt.Errorf("%q is neither true nor false", n.text)
+		i := slices.Index([]string{"false", "true", "no", "yes", "off", "on"}, strings.ToLower(text))
+		if i < 0 {
+			return fmt.Errorf("%q is neither true nor false", text)
 		}
-		v.SetBool(yes)
+		v.SetBool(i%2 == 1)
 	default:
-		if json.Unmarshal([]byte(text), v.Addr().Interface()) != nil {
-			return fmt.Errorf("%q is not a %s", n.text, map[bool]string{true: "whole number", false: "number"}[!v.CanFloat()])
+		if json.Unmarshal([]byte(strings.ReplaceAll(text, "_", "")), v.Addr().Interface()) != nil {
+			if v.CanFloat() {
+				return fmt.Errorf("%q is not a number", text)
+			}
+			return fmt.Errorf("%q is not a whole number", text)
 		}
 	}
 	return nil
 }
 
-func (n *node) wantScalar() error {
-	switch n.shape {
-	case scalar:
-		return nil
-	case null:
-		return errors.New("has no value; give it one, or remove the key")
-	}
-	return errors.New("needs a single value; quote text that holds a colon or starts with a bracket")
-}
+var fieldsByType sync.Map
 
-// fields gives a struct's keys, each with the index of its field.
-func fields(t reflect.Type) map[string][]int {
-	known := map[string][]int{}
+// fields gives the settings of a struct, each named by its key.
+func fields(t reflect.Type) (known []reflect.StructField) {
+	if cached, ok := fieldsByType.Load(t); ok {
+		return cached.([]reflect.StructField)
+	}
 	for _, field := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-			known[name] = field.Index
+		if field.Name, _, _ = strings.Cut(field.Tag.Get("json"), ","); field.Name != "" && field.Name != "-" {
+			known = append(known, field)
 		}
 	}
+	fieldsByType.Store(t, known)
 	return known
 }
 
-// validate calls Validate on v and everything in it, innermost first.
-func validate(v reflect.Value, path string) error {
-	inner := map[string]reflect.Value{}
-	switch v.Kind() {
-	case reflect.Pointer:
-		if v.IsNil() {
-			return nil
-		}
-		return validate(v.Elem(), path)
-	case reflect.Struct:
-		for name, index := range fields(v.Type()) {
-			inner[name] = v.FieldByIndex(index)
-		}
-	case reflect.Map:
-		for key, value := range v.Seq2() {
-			inner[key.String()] = value
-		}
-	case reflect.Slice:
-		for i := 0; i < v.Len() && v.Type().Elem().Kind() != reflect.Uint8; i++ {
-			inner[strconv.Itoa(i)] = v.Index(i)
-		}
+func keys(known []reflect.StructField) (names []string) {
+	for _, field := range known {
+		names = append(names, field.Name)
 	}
-	for _, name := range slices.Sorted(maps.Keys(inner)) {
-		if err := validate(inner[name], join(path, name)); err != nil {
-			return err
-		}
-	}
-	addressable := reflect.New(v.Type())
-	addressable.Elem().Set(v)
-	if value, ok := addressable.Interface().(interface{ Validate() error }); ok {
-		return within(path, value.Validate())
-	}
-	return nil
+	slices.Sort(names)
+	return names
 }
 
-// within places an error below a path.
-func within(path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if inner, ok := errors.AsType[*setting.Error](err); ok {
-		return &setting.Error{Field: join(path, inner.Field), Err: inner.Err}
-	}
-	return &setting.Error{Field: path, Err: err}
-}
-
-func join(path, step string) string { return strings.Trim(path+"."+step, ".") }
+func join(path, step string) string { return strings.TrimPrefix(path+"."+step, ".") }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
@@ -76,6 +76,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	require.ErrorContains(t, err, "a.yaml:2: this is not UTF-8")
 }
 
+func TestYAMLAsPeopleTypeIt(t *testing.T) {
+	s := parsed(t, "load: {concurrency:4, sessions:8}\nfaults: [&lost {kind:drop, tools:[create_ticket], nth: 1}, {<<: *lost, nth: 2}]\nprompts: [Is it up?]\n---\n")
+	require.Equal(t, Traffic{Concurrency: 4, Sessions: 8}, s.Load)
+	require.Equal(t, []any{"drop", []string{"create_ticket"}, "2"}, []any{s.Faults[1].Kind, s.Faults[1].Tools, s.Faults[1].Nth.String()})
+}
+
+func TestWhichPromptsNameAFile(t *testing.T) {
+	s, err := loadFiles(t, "a.yaml", "prompts: [my prompts.txt, Summarise notes.txt, python.jsonl]", "my prompts.txt", "one", "python.jsonl", `"\ud83d\ude00 a\/b"`)
+	require.NoError(t, err)
+	require.Equal(t, []Prompt{{Text: "one"}, {Text: "Summarise notes.txt"}, {Text: "😀 a/b"}}, s.Prompts)
+}
+
 func TestPromptsOfSeveralTurnsAndGoals(t *testing.T) {
 	s, err := loadFiles(t, "a.yaml", "prompts:\n  - [a, b]\n  - {file: p.jsonl, goal: {answer: x}}", "p.jsonl", `"c"`+"\n"+`{"turns": ["d"], "goal": {"answer": "y"}}`)
 	require.NoError(t, err)
@@ -98,17 +110,25 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		"load:\n  concurrency: 1000000\n":                "my.yaml:2: load.concurrency: must be from 1 to 100000",
 		"faults:\n  - kind: drop\n    chance: 30\n":      `my.yaml:3: faults.0.chance: "30" is not a share`,
 		"faults:\n  - {kind: drop}\n  - {kind: delay}\n": "my.yaml:3: faults.1: a delay fault needs `for`",
-		"drain:\n":                                   "my.yaml:1: drain: has no value",
-		"checks: {}":                                 "any agent would pass",
-		"checks: [calls]":                            "my.yaml:1: checks: needs keys with values, from: abandoned",
-		"\ngoal: {tool: create_tickt}":               `my.yaml:2: goal.tool: unknown tool "create_tickt"; did you mean "create_ticket"?`,
-		"goal: {answer: '('}":                        "my.yaml:1: goal.answer: error parsing regexp",
-		"prompts:\n  - {{service}} is down\n":        "my.yaml:2: ",
-		"agent: {url: 'http://127.0.0.1:{{port}}/'}": "add `command:`",
-		"seed: 1\n---\nseed: 2":                      "my.yaml:3: a second document",
-		"x: " + strings.Repeat("[", 100_000):         "nested deeper than the limit",
-		"x:\n" + strings.Repeat("- ", 100_000):       "nested deeper than the limit",
-		bomb:                                         "past the limit",
+		"drain:\n":                                             "my.yaml:1: drain: has no value",
+		"checks: {}":                                           "any agent would pass",
+		"checks: [calls]":                                      "my.yaml:1: checks: needs keys with values, from: abandoned",
+		"\ngoal: {tool: create_tickt}":                         `my.yaml:2: goal.tool: unknown tool "create_tickt"; did you mean "create_ticket"?`,
+		"goal: {answer: '('}":                                  "my.yaml:1: goal.answer: error parsing regexp",
+		"prompts:\n  - {{service}} is down\n":                  "my.yaml:2: ",
+		"agent: {url: 'http://127.0.0.1:{{port}}/'}":           "add `command:`",
+		"seed: 1\nprompts: [!include a.txt]":                   "my.yaml:2: !include is a YAML tag",
+		"seed: 1\nprompts:\n  - \"abc\ndrain: 1s":              "quoted scalar that begins on line 3",
+		"seed: 1\nname: a\x01b":                                "my.yaml:2: control characters",
+		"seed: 1\nprompts: &a [*a]":                            "my.yaml:2: nested deeper",
+		"prompts:\n  - {{service}}\n":                          "my.yaml:2: text that starts with a brace needs quotes",
+		"prompts: [{file: a.txt, text: b}]":                    "`file` stands in place of `text`",
+		"prompts: prompts.xlsx":                                "is a table",
+		"{\n\"seed\": 1,\n\"drain\": 5}":                       "my.yaml:3: drain: 5 has no unit",
+		"seed: 1\n---\nseed: 2":                                "my.yaml:3: a second document",
+		"x: " + strings.Repeat("[", 100_000):                   "nested deeper than the limit",
+		"x:\n" + strings.Repeat("- ", 100_000):                 "nested deeper than the limit",
+		bomb:                                                   "past the limit",
 		"tools:\n  create_ticket:\n    idempotency: stripey\n": `my.yaml:3: tools.create_ticket.idempotency: `,
 	} {
 		_, err := Parse("my.yaml", text)
@@ -158,8 +178,7 @@ func TestTheSchemaAgreesWithTheLoader(t *testing.T) {
 	require.NoError(t, err)
 	check := func(text string) error {
 		var value any
-		asJSON, _ := yaml.YAMLToJSON([]byte(text))
-		require.NoError(t, json.Unmarshal(asJSON, &value))
+		require.NoError(t, yaml.Unmarshal([]byte(text), &value))
 		return resolved.Validate(value)
 	}
 	for _, name := range Builtins() {
@@ -188,6 +207,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	for want, files := range map[string][]string{
 		"over the limit of 16 MiB":           {"a.yaml", "name: &a " + strings.Repeat("x", 100_000) + "\nprompts: [" + strings.Repeat("*a, ", 200) + "]"},
 		"limit of 1000000 lines":             {"a.yaml", "prompts:\n" + strings.Repeat("- a\n", 1_000_000)},
+		"the scenario is over the limit":     {"a.yaml", "prompts: [p.txt, p.txt]", "p.txt", strings.Repeat("a", 9<<20)}, // or the saved run would not open
 		"more than the limit of 100000":      {"a.yaml", "prompts: p.txt", "p.txt", strings.Repeat("a\n", 100_001)},
 		"a.yaml:1: load.rate: must be above": {"a.yaml", "load: {rate: 0/s, duration: 8h}"},
 	} {
@@ -205,4 +225,39 @@ func TestCredentialsInOddPlacesAreNotSaved(t *testing.T) {
 	require.NotContains(t, saved, "hidden")
 	require.Contains(t, saved, "nobody:nogroup")
 	require.Equal(t, 3, strings.Count(saved, "kept"))
+}
+
+func TestAShortFlagHoldsACredentialOnlyWhereItsCommandShowsThat(t *testing.T) {
+	saved := func(command string) string { return conceal("command", command, nil) }
+	for _, command := range []string{
+		"agent -password hidden", "agent -api-key=hidden", "agent -u bob -p hidden", "agent --user bob@shop.test -p '9hidden'", "sshpass -p hidden ssh x",
+		"docker login -p hidden", "mysql -h db -phidden", "redis-cli -h db -a hidden", "agent eyJhbGci.eyJhidden.c2ln", "agent glpat-hidden012345678901234567",
+	} {
+		require.NotContains(t, saved(command), "hidden")
+		require.Equal(t, saved(command), saved(saved(command)))
+	}
+	for _, command := range []string{
+		"agent -p {{port}}", "agent -p prod", "mkdir -p logs && python -u agent.py -p staging", "docker run -u nobody -p 127.0.0.1:{{port}}:80 x",
+		"agent -u bob -p 8080", "agent -u bob -p $PORT", "mysql -p shop", "agent -max-tokens 4096", "python -m login.agent -p 8000",
+	} {
+		require.Equal(t, command, saved(command))
+	}
+}
+
+func BenchmarkParse(b *testing.B) {
+	var keys strings.Builder
+	for n := range 60_000 {
+		fmt.Fprintf(&keys, "    NAME_%d: value\n", n)
+	}
+	for name, text := range map[string]string{
+		"one line":       "agent: http://127.0.0.1:8000/chat",
+		"60,000 keys":    "agent:\n  env:\n" + keys.String(),
+		"60,000 prompts": "prompts:\n" + strings.Repeat("  - Errors are up on {{service}}.\n", 60_000),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				parsed(b, text)
+			}
+		})
+	}
 }

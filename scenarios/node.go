@@ -12,33 +12,39 @@ import (
 // A node is a YAML value with its aliases resolved. It remembers where it was
 // written, and keeps a scalar as it was typed, so that 1.10 stays 1.10.
 type node struct {
-	at     position
-	shape  shape
-	text   string
-	quoted bool
-	keys   []*node // of a mapping, beside its items
-	items  []*node
+	file  *file
+	line  int
+	key   string // under which it stands in a mapping
+	shape shape
+	text  string
+	items []*node
 }
 
-type position struct {
-	file string
-	line int
+type file struct {
+	name    string
+	builtIn bool
 }
 
 type shape int
 
 const (
-	null shape = iota
-	scalar
+	null    shape = iota
+	literal       // a number, true or false
+	quoted        // any other scalar
 	list
 	mapping
 )
+
+func (n *node) isScalar() bool { return n.shape == literal || n.shape == quoted }
+
+// builtIn reports whether there is a node, and a built-in scenario gave it.
+func (n *node) builtIn() bool { return n != nil && n.file.builtIn }
 
 func (n *node) errorf(path, format string, args ...any) error {
 	if path != "" {
 		path += ": "
 	}
-	return fmt.Errorf("%s:%d: %s%w", n.at.file, n.at.line, path, fmt.Errorf(format, args...))
+	return fmt.Errorf("%s:%d: %s%w", n.file.name, n.line, path, fmt.Errorf(format, args...))
 }
 
 // beside resolves a path that this node's file names.
@@ -46,33 +52,34 @@ func (n *node) beside(path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(filepath.Dir(n.at.file), path)
+	return filepath.Join(filepath.Dir(n.file.name), path)
 }
 
-func (n *node) index(key string) int {
-	return slices.IndexFunc(n.keys, func(k *node) bool { return k.text == key })
-}
-
+// get gives a mapping's entry, or nil. So does a nil node.
 func (n *node) get(key string) *node {
-	if i := n.index(key); i >= 0 {
-		return n.items[i]
+	if n != nil && n.shape == mapping {
+		if i := slices.IndexFunc(n.items, func(item *node) bool { return item.key == key }); i >= 0 {
+			return n.items[i]
+		}
 	}
 	return nil
 }
 
-// with gives a copy of a mapping in which key has this value.
-func (n *node) with(key string, value *node) *node {
-	other := n.without(key)
-	other.keys, other.items = append(other.keys, &node{at: value.at, shape: scalar, text: key}), append(other.items, value)
-	return other
+func (n *node) remove(key string) {
+	n.items = slices.DeleteFunc(n.items, func(item *node) bool { return item.key == key })
 }
 
-func (n *node) without(key string) *node {
-	other := &node{at: n.at, shape: mapping, keys: slices.Clone(n.keys), items: slices.Clone(n.items)}
-	if i := n.index(key); i >= 0 {
-		other.keys, other.items = slices.Delete(other.keys, i, i+1), slices.Delete(other.items, i, i+1)
+// fill adds to a mapping those of the entries whose keys it lacks.
+func (n *node) fill(entries ...*node) {
+	given := map[string]bool{}
+	for _, item := range n.items {
+		given[item.key] = true
 	}
-	return other
+	for _, entry := range entries {
+		if !given[entry.key] {
+			n.items, given[entry.key] = append(n.items, entry), true
+		}
+	}
 }
 
 // asList reads a lone value as a list of one.
@@ -88,20 +95,22 @@ func (n *node) asMapping(key string) *node {
 	if n.shape == mapping {
 		return n
 	}
-	return (&node{at: n.at}).with(key, n)
+	entry := *n
+	entry.key = key
+	return &node{file: n.file, line: n.line, shape: mapping, items: []*node{&entry}}
 }
 
 // find gives the node at a dotted path, or the nearest one above it.
 func (n *node) find(path string) *node {
 	for step := range strings.SplitSeq(path, ".") {
-		i, err := strconv.Atoi(step)
-		if n.shape != list || err != nil {
-			i = n.index(step)
+		next := n.get(step)
+		if i, err := strconv.Atoi(step); err == nil && n.shape == list && uint(i) < uint(len(n.items)) {
+			next = n.items[i]
 		}
-		if i < 0 || i >= len(n.items) {
+		if next == nil {
 			break
 		}
-		n = n.items[i]
+		n = next
 	}
 	return n
 }
@@ -111,11 +120,11 @@ func (n *node) appendJSON(out []byte) []byte {
 	switch lower := strings.ToLower(n.text); {
 	case n.shape == null:
 		return append(out, "null"...)
-	case n.shape == scalar && !n.quoted && json.Valid([]byte(lower)) && !strings.ContainsAny(lower, `"[{`):
+	case n.shape == literal && json.Valid([]byte(lower)): // 007 and 2026-03-14 stay text
 		return append(out, lower...)
-	case n.shape == scalar:
-		quoted, _ := json.Marshal(n.text)
-		return append(out, quoted...)
+	case n.isScalar():
+		text, _ := json.Marshal(n.text)
+		return append(out, text...)
 	}
 	brackets := map[shape]string{list: "[]", mapping: "{}"}[n.shape]
 	out = append(out, brackets[0])
@@ -124,7 +133,7 @@ func (n *node) appendJSON(out []byte) []byte {
 			out = append(out, ',')
 		}
 		if n.shape == mapping {
-			key, _ := json.Marshal(n.keys[i].text)
+			key, _ := json.Marshal(item.key)
 			out = append(append(out, key...), ':')
 		}
 		out = item.appendJSON(out)

@@ -1,143 +1,154 @@
 package scenarios
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/badday/badday/internal/limits"
 )
 
-// parse reads one YAML document, whose first line is the one after start.
-func parse(start position, text string) (*node, error) {
-	r := reader{start: start, anchors: map[string]ast.Node{}}
-	for _, mark := range []string{"\n", "[", "{", "- "} {
-		if strings.Count(text, mark) > limits.ScenarioValues { // the lexer alone would take gigabytes
-			return nil, fmt.Errorf("%s is past the limit of %d lines or values; split it", start.file, limits.ScenarioValues)
-		}
+// A reader reads the files of one scenario. It holds them to the limits
+// together, since they are saved as one file, which must open again.
+type reader struct{ values, bytes int }
+
+// spend counts what the node adds to the scenario.
+func (r *reader) spend(n *node, values, bytes int) error {
+	r.values, r.bytes = r.values+values, r.bytes+bytes
+	switch {
+	case r.values > limits.ScenarioValues:
+		return n.errorf("", "with its aliases and prompts, the scenario is past the limit of %d values; shorten it", limits.ScenarioValues)
+	case r.bytes > limits.ScenarioBytes:
+		return n.errorf("", "with its aliases and prompts, the scenario is over the limit of %d MiB; shorten it", limits.ScenarioBytes>>20)
 	}
-	tokens, depth := lexer.Tokenize(text), 0
-	for _, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			depth++
-		case token.SequenceEndType, token.MappingEndType:
-			depth--
-		}
-		if depth > limits.Nesting || t.Type == token.SequenceEntryType && t.Position.Column > 8*limits.Nesting {
-			return nil, r.place(t).errorf("", "nested deeper than the limit of %d levels", limits.Nesting)
-		}
-	}
-	file, err := parser.Parse(tokens, 0)
-	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, r.place(syntax.GetToken()).errorf("", "%s; check the indentation, and quote text that holds a colon or a brace", syntax.GetMessage())
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", start.file, err)
-	}
-	docs := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })
-	switch len(docs) {
-	case 0:
-		return &node{at: position{start.file, 1}}, nil
-	case 1:
-		return r.read(docs[0].Body, 0)
-	}
-	return nil, r.place(docs[1].Body.GetToken()).errorf("", "a second document; keep one to a file")
+	return nil
 }
 
-type reader struct {
-	start   position
-	anchors map[string]ast.Node
-	values  int
-	bytes   int // of text, each alias counted again
+// parse reads a file's one document.
+func (r *reader) parse(f *file, text string) (*node, error) {
+	if json.Valid([]byte(text)) {
+		return r.read(f, parseJSON(text, 1), 0)
+	}
+	marks := 0
+	for _, mark := range []string{"\n", ",", "[", "{", "- ", "? "} {
+		marks += strings.Count(text, mark)
+	}
+	if marks > 2*limits.ScenarioValues { // the library would take gigabytes before the values could be counted
+		return nil, fmt.Errorf("%s is past the limit of %d lines or values; shorten it", f.name, limits.ScenarioValues)
+	}
+	root := &node{file: f, line: 1}
+	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			return nil, syntaxError(f, text, err)
+		}
+		switch n, err := r.read(f, document.Content[0], 0); {
+		case err != nil:
+			return nil, err
+		case root.shape == null:
+			root = n
+		case n.shape != null:
+			return nil, n.errorf("", "a second document; keep one to a file")
+		}
+	}
 }
 
-func (r *reader) place(t *token.Token) *node {
-	n := &node{at: r.start}
-	if t != nil {
-		n.at.line += t.Position.Line
+func syntaxError(f *file, text string, err error) error {
+	wrong, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return fmt.Errorf("%s: %w", f.name, err)
 	}
-	return n
+	at, begun := &node{file: f, line: wrong.Mark.Line}, ""
+	if wrong.Stage == yaml.ReaderStage { // which counts bytes, and no lines
+		at.line = 1 + strings.Count(text[:min(wrong.Mark.Index, len(text))], "\n")
+	}
+	if strings.Contains(wrong.Message, "max depth") {
+		return at.tooDeep()
+	}
+	if line := wrong.ContextMark.Line; line > 0 && line != at.line {
+		begun = fmt.Sprintf(" %s that begins on line %d", wrong.ContextMsg, line)
+	}
+	return at.errorf("", "%s%s; indent evenly with spaces, and put text that holds a colon, a brace or a backslash in 'single quotes'", wrong.Message, begun)
 }
 
-func (r *reader) read(from ast.Node, depth int) (*node, error) {
-	if from == nil {
-		return r.place(nil), nil
-	}
-	n := r.place(from.GetToken())
-	if r.values++; r.values > limits.ScenarioValues || depth > limits.Nesting {
-		return nil, n.errorf("", "with its aliases expanded, the file is past the limit of %d values in %d levels", limits.ScenarioValues, limits.Nesting)
-	}
-	switch from := from.(type) {
-	case *ast.NullNode:
-	case *ast.AnchorNode:
-		r.anchors[from.Name.GetToken().Value] = from.Value
-		return r.read(from.Value, depth+1)
-	case *ast.AliasNode:
-		if target, ok := r.anchors[from.Value.GetToken().Value]; ok {
-			return r.read(target, depth+1)
-		}
-		return nil, n.errorf("", "no anchor is named %s; quote text that starts with *", from.Value.GetToken().Value)
-	case *ast.TagNode:
-		tagged, err := r.read(from.Value, depth+1)
-		if err == nil {
-			tagged.quoted = from.Start.Value == "!!str"
-		}
-		return tagged, err
-	case *ast.LiteralNode:
-		n.shape, n.text, n.quoted = scalar, from.Value.Value, true
-	case *ast.SequenceNode:
+func (n *node) tooDeep() error {
+	return n.errorf("", "nested deeper than the limit of %d levels", limits.Nesting)
+}
+
+// read copies the library's tree, with each alias in full.
+func (r *reader) read(f *file, from *yaml.Node, depth int) (*node, error) {
+	from = cmp.Or(from.Alias, from)
+	n := &node{file: f, line: from.Line, text: from.Value}
+	switch tag := from.ShortTag(); {
+	case depth > limits.Nesting:
+		return nil, n.tooDeep()
+	case !strings.HasPrefix(tag, "!!"):
+		return nil, n.errorf("", "%s is a YAML tag, which means nothing here; quote text that starts with !", tag)
+	case from.Kind == yaml.MappingNode:
+		n.shape = mapping
+	case from.Kind == yaml.SequenceNode:
 		n.shape = list
-		for _, value := range from.Values {
-			item, err := r.read(value, depth+1)
-			if err != nil {
-				return nil, err
-			}
-			n.items = append(n.items, item)
-		}
-	case ast.MapNode:
-		return r.readMapping(n, from, depth)
-	default:
-		t := from.GetToken()
-		n.shape, n.text, n.quoted = scalar, t.Value, t.Type == token.DoubleQuoteType || t.Type == token.SingleQuoteType
+	case tag == "!!str":
+		n.shape = quoted
+	case tag != "!!null":
+		n.shape = literal
 	}
-	if r.bytes += len(n.text); r.bytes > limits.ScenarioBytes {
-		return nil, n.errorf("", "with its aliases expanded, the file is over the limit of %d MiB", limits.ScenarioBytes>>20)
+	if err := r.spend(n, 1, len(n.text)); err != nil {
+		return nil, err
 	}
-	return n, nil
-}
-
-func (r *reader) readMapping(n *node, from ast.MapNode, depth int) (*node, error) {
-	n.shape = mapping
-	var merged []*node
-	for entry := from.MapRange(); entry.Next(); {
-		value, err := r.read(entry.Value(), depth+1)
+	if n.shape == mapping {
+		return n, r.readEntries(n, from.Content, depth+1)
+	}
+	for _, value := range from.Content {
+		item, err := r.read(f, value, depth+1)
 		if err != nil {
 			return nil, err
 		}
-		key := r.place(entry.Key().GetToken())
-		key.shape, key.text = scalar, entry.Key().GetToken().Value
-		if r.bytes += len(key.text); value.shape != scalar {
-			value.at = key.at // a block begins on the line of its key
-		}
-		if entry.Key().IsMergeKey() {
-			merged = append(merged, value.asList()...)
-			continue
-		}
-		n.keys, n.items = append(n.keys, key), append(n.items, value)
-	}
-	for _, other := range merged {
-		for i, key := range other.keys {
-			if n.index(key.text) < 0 {
-				n.keys, n.items = append(n.keys, key), append(n.items, other.items[i])
-			}
-		}
+		n.items = append(n.items, item)
 	}
 	return n, nil
+}
+
+func (r *reader) readEntries(n *node, pairs []*yaml.Node, depth int) error {
+	var merged []*node
+	lines := map[string]int{}
+	for pair := range slices.Chunk(pairs, 2) {
+		key, value := cmp.Or(pair[0].Alias, pair[0]), pair[1]
+		name := key.Value
+		if before, after, ok := strings.Cut(name, ":"); ok && key.Style == 0 && value.Value == "" && value.ShortTag() == "!!null" {
+			name, value = before, &yaml.Node{Kind: yaml.ScalarNode, Value: after} // {max:8}, which YAML takes for one word
+		}
+		entry, err := r.read(n.file, value, depth)
+		if err != nil {
+			return err
+		}
+		entry.key, entry.line, r.bytes = name, pair[0].Line, r.bytes+len(name)
+		switch {
+		case key.Kind != yaml.ScalarNode:
+			return entry.errorf("", "text that starts with a brace needs quotes")
+		case key.ShortTag() == "!!merge":
+			for _, other := range entry.asList() {
+				if other.shape != mapping {
+					return entry.errorf("", "<< takes the keys of a mapping, as in `<<: *name`")
+				}
+				merged = append(merged, other.items...)
+			}
+		case lines[name] > 0:
+			return entry.errorf("", "%q is already on line %d; keep one of them", name, lines[name])
+		default:
+			n.items, lines[name] = append(n.items, entry), entry.line
+		}
+	}
+	if merged != nil {
+		n.fill(merged...)
+	}
+	return nil
 }

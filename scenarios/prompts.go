@@ -46,49 +46,40 @@ func (p Prompt) Validate() error {
 
 // MarshalJSON writes a plain prompt as its text.
 func (p Prompt) MarshalJSON() ([]byte, error) {
-	if p.Goal == nil && p.Turns == nil && p.File == "" && !isPromptFile(p.Text) {
+	if p.Goal == nil && p.Turns == nil && p.File == "" && !endsAsFile(p.Text) {
 		return json.Marshal(p.Text)
 	}
 	type fields Prompt
 	return json.Marshal(fields(p))
 }
 
-func isPromptFile(text string) bool {
-	return !strings.Contains(text, " ") && slices.Contains([]string{".txt", ".jsonl", ".ndjson", ".json", ".yaml", ".yml", ".csv"}, strings.ToLower(filepath.Ext(text)))
+func endsAsFile(text string) bool {
+	return slices.Contains([]string{".txt", ".md", ".jsonl", ".ndjson", ".json", ".yaml", ".yml", ".csv", ".tsv", ".xlsx"}, strings.ToLower(filepath.Ext(text)))
 }
 
-// expandPrompts replaces each file in a prompts section with the prompts in it,
-// so that a saved scenario stands alone.
-func expandPrompts(section *node) (*node, error) {
-	all := &node{at: section.at, shape: list}
-	for _, item := range section.asList() {
-		file := item.get("file")
-		if item.shape == scalar && isPromptFile(item.text) {
-			file = item
+// expandPrompts replaces each file in the section with the prompts in it, so
+// that a saved scenario stands alone.
+func (r *reader) expandPrompts(section *node) error {
+	var all []*node
+	for _, entry := range new(*section).asList() {
+		name := entry.get("file")
+		// "Summarise notes.txt" is a prompt, unless there is a file of just that name.
+		if endsAsFile(entry.text) && (!strings.Contains(entry.text, " ") || isFile(entry.beside(entry.text))) {
+			name = entry
 		}
-		if file == nil {
-			all.items = append(all.items, asTurns(item))
-			continue
+		if name == nil {
+			all = append(all, asTurns(entry))
+		} else if prompts, err := r.include(entry, name); err != nil {
+			return err
+		} else {
+			all = append(all, prompts...)
 		}
-		if err := item.decode(reflect.ValueOf(new(Prompt)).Elem(), "prompts"); err != nil {
-			return nil, err
-		}
-		prompts, err := readPrompts(file.beside(file.text))
-		if err != nil {
-			return nil, file.errorf("prompts", "%w", err)
-		}
-		for _, prompt := range prompts {
-			prompt = asTurns(prompt)
-			if goal := item.get("goal"); goal != nil && prompt.get("goal") == nil {
-				prompt = prompt.asMapping("text").with("goal", goal)
-			}
-			all.items = append(all.items, prompt)
-		}
-		if len(all.items) > limits.Prompts {
-			return nil, file.errorf("prompts", "there are more than the limit of %d; keep a sample", limits.Prompts)
+		if len(all) > limits.Prompts {
+			return entry.errorf("prompts", "there are more than the limit of %d; keep a sample", limits.Prompts)
 		}
 	}
-	return all, nil
+	section.shape, section.items = list, all
+	return nil
 }
 
 // asTurns reads a bare list as the turns of one conversation.
@@ -99,41 +90,71 @@ func asTurns(prompt *node) *node {
 	return prompt
 }
 
-func readPrompts(path string) (prompts []*node, err error) {
-	text, err := readText(path, limits.PromptBytes)
-	if err != nil {
+// include gives the prompts in the named file, with the entry's goal where they have none.
+func (r *reader) include(entry, name *node) ([]*node, error) {
+	if err := entry.decode(reflect.ValueOf(&Prompt{}).Elem(), "prompts"); err != nil {
 		return nil, err
 	}
-	kind := strings.ToLower(filepath.Ext(path))
-	switch kind {
-	case ".csv", ".xlsx":
-		return nil, fmt.Errorf("%s is a table; save its column of prompts as a .txt file, one to a line", path)
-	case ".json", ".yaml", ".yml":
-		root, err := parse(position{path, 0}, text)
-		if err != nil {
-			return nil, err
-		}
-		prompts, text = root.asList(), ""
+	if entry.get("text") != nil || entry.get("turns") != nil {
+		return nil, name.errorf("prompts", "`file` stands in place of `text` or `turns`; give each an entry of its own")
 	}
-	for i, line := range strings.Split(text, "\n") {
-		prompt := &node{at: position{path, i + 1}, shape: scalar, text: strings.TrimSpace(line), quoted: true}
-		if prompt.text == "" {
-			continue
-		}
-		if kind == ".jsonl" || kind == ".ndjson" {
-			if !json.Valid([]byte(line)) {
-				return nil, prompt.errorf("", `not JSON; write each line like {"text": "Errors are up."}`)
-			}
-			if prompt, err = parse(position{path, i}, line); err != nil {
+	prompts, err := r.readPrompts(&file{name: name.beside(name.text)})
+	if err == nil && len(prompts) == 0 {
+		err = fmt.Errorf("%s holds no prompt; write one to a line", name.text)
+	}
+	if err != nil {
+		return nil, name.errorf("prompts", "%w", err)
+	}
+	for i := range prompts {
+		prompts[i] = asTurns(prompts[i])
+		if goal := entry.get("goal"); goal != nil {
+			prompts[i] = prompts[i].asMapping("text")
+			prompts[i].fill(goal)
+			if err := r.spend(goal, 2+len(goal.items), len(goal.appendJSON(nil))); err != nil {
 				return nil, err
 			}
 		}
-		if prompts = append(prompts, prompt); len(prompts) > limits.Prompts {
-			break // enough to be refused
-		}
-	}
-	if len(prompts) == 0 {
-		return nil, fmt.Errorf("%s holds no prompt; write one to a line", path)
 	}
 	return prompts, nil
+}
+
+func (r *reader) readPrompts(f *file) ([]*node, error) {
+	kind := strings.ToLower(filepath.Ext(f.name))
+	text, err := readText(f.name, limits.PromptBytes)
+	switch {
+	case kind == ".csv" || kind == ".tsv" || kind == ".xlsx":
+		return nil, fmt.Errorf("%s is a table; save its column of prompts as a .txt file, one to a line", f.name)
+	case err != nil:
+		return nil, err
+	case kind != ".json" && kind != ".yaml" && kind != ".yml":
+		return r.readLines(f, text, kind == ".jsonl" || kind == ".ndjson")
+	}
+	root, err := r.parse(f, text)
+	if err != nil {
+		return nil, err
+	}
+	return root.asList(), nil
+}
+
+// readLines reads a prompt from each line. It stops once there are enough to be refused.
+func (r *reader) readLines(f *file, text string, isJSON bool) (prompts []*node, err error) {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		prompt := &node{file: f, line: number, shape: quoted, text: strings.TrimSpace(line)}
+		switch {
+		case prompt.text == "":
+			continue
+		case !isJSON:
+			err = r.spend(prompt, 1, len(prompt.text))
+		case json.Valid([]byte(prompt.text)):
+			prompt, err = r.read(f, parseJSON(prompt.text, number), 0)
+		default:
+			err = prompt.errorf("", `not JSON; write each line like {"text": "Errors are up."}`)
+		}
+		if prompts = append(prompts, prompt); err != nil || len(prompts) > limits.Prompts {
+			break
+		}
+	}
+	return prompts, err
 }

@@ -3,12 +3,6 @@
 package scenarios
 
 import (
-	"fmt"
-	"maps"
-	"net"
-	"regexp"
-	"slices"
-
 	"github.com/badday/badday/assert"
 	"github.com/badday/badday/inject"
 	"github.com/badday/badday/internal/logs"
@@ -40,9 +34,7 @@ type Scenario struct {
 	Margins Margins      `json:"margins,omitzero" jsonschema:"how much worse a candidate may be than its baseline"`
 	Log     logs.Mapping `json:"log,omitzero" jsonschema:"how to read a production log"`
 
-	source        *node // for the lines of errors
-	inheritedGoal bool
-	givesSessions bool
+	source *node // what it was read from
 }
 
 // Finish gives the goal of a prompt that has none of its own.
@@ -57,7 +49,7 @@ func (s *Scenario) Finish() results.Goal {
 // that only came with the default prompts is left out.
 func (s *Scenario) ForLog() *Scenario {
 	other := *s
-	if s.inheritedGoal {
+	if s.source.get("goal").builtIn() {
 		other.Goal = nil
 	}
 	return &other
@@ -80,56 +72,8 @@ func Roles(set *mocktools.Set) map[string]results.Role {
 	return roles
 }
 
-// Validate checks what no section can check alone.
-func (s Scenario) Validate() error {
-	set, err := s.Toolset(nil)
-	if err != nil {
-		return within("tools", err)
-	}
-	roles := Roles(set)
-	for i, rule := range s.Faults {
-		if err := rule.ValidateTargets(roles); err != nil {
-			return within(fmt.Sprint("faults.", i), err)
-		}
-	}
-	mentioned := map[string]string{}
-	for field, tool := range s.Checks.ToolNames() {
-		mentioned["checks."+field] = tool
-	}
-	goals := map[string]*results.Goal{"goal": s.Goal}
-	for i, prompt := range s.Prompts {
-		if prompt.Goal != nil {
-			goals[fmt.Sprintf("prompts.%d.goal", i)] = prompt.Goal
-		}
-	}
-	for field, goal := range goals {
-		if goal == nil {
-			continue
-		}
-		if _, err := regexp.Compile(goal.Answer); err != nil {
-			return within(field+".answer", err)
-		}
-		if goal.Tool != "" {
-			mentioned[field+".tool"] = goal.Tool
-		}
-	}
-	names := slices.Sorted(maps.Keys(roles))
-	for _, field := range slices.Sorted(maps.Keys(mentioned)) {
-		if err := setting.OneOf("", "tool", mentioned[field], names); err != nil {
-			return setting.Errorf(field, "%w; declare a tool of your own under `tools:`", err)
-		}
-	}
-	if _, _, err := net.SplitHostPort(s.Listen); s.Listen != "" && err != nil {
-		return setting.Errorf("listen", "%q is not an address; write one like 127.0.0.1:7380", s.Listen)
-	}
-	if len(s.Prompts) == 0 {
-		return setting.Errorf("prompts", "there are none; add one, or remove the section to use the default")
-	}
-	if s.Checks == (assert.Checks{}) {
-		return setting.Errorf("checks", "there are none, so any agent would pass; add one, or remove the section to use the default")
-	}
-	return nil
-}
-
 // GivesSessions reports whether the count of sessions is the user's own, and not a built-in scenario's.
-func (s *Scenario) GivesSessions() bool { return s.givesSessions }
+func (s *Scenario) GivesSessions() bool {
+	n := s.source.get("load").get("sessions")
+	return n != nil && !n.builtIn()
+}

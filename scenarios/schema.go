@@ -24,25 +24,21 @@ func schemaOf(t reflect.Type) object {
 		return schemaOf(t.Elem())
 	}
 	value := reflect.New(t).Interface()
-	switch value.(type) {
-	case encoding.TextUnmarshaler:
+	if _, ok := value.(encoding.TextUnmarshaler); ok {
 		return object{"type": []string{"string", "number"}}
-	case json.Unmarshaler, *any:
-		return object{}
 	}
 	switch t.Kind() {
 	case reflect.Struct:
 		properties := object{}
-		for name, index := range fields(t) {
-			field := t.FieldByIndex(index)
+		for _, field := range fields(t) {
 			property := schemaOf(field.Type)
 			if description := field.Tag.Get("jsonschema"); description != "" {
 				property["description"] = description
 			}
-			if t == reflect.TypeFor[inject.Rule]() && name == "kind" {
+			if t == reflect.TypeFor[inject.Rule]() && field.Name == "kind" {
 				property["enum"] = inject.Kinds()
 			}
-			properties[name] = property
+			properties[field.Name] = property
 		}
 		whole := object{"type": []string{"object", "null"}, "properties": properties, "additionalProperties": false}
 		if t == reflect.TypeFor[Prompt]() {
@@ -57,6 +53,8 @@ func schemaOf(t reflect.Type) object {
 	case reflect.Slice:
 		item := schemaOf(t.Elem())
 		return object{"anyOf": []any{object{"type": "array", "items": item}, item}}
+	case reflect.Interface:
+		return object{}
 	case reflect.String:
 		return object{"type": []string{"string", "number", "boolean"}}
 	case reflect.Bool:

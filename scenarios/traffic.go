@@ -35,6 +35,11 @@ const (
 	forever            = time.Duration(math.MaxInt64)
 )
 
+// Amounts gives the settings that are numbers, by key. Each is 0 where it is left out.
+func (t Traffic) Amounts() map[string]float64 {
+	return map[string]float64{"concurrency": float64(t.Concurrency), "rate": float64(t.Rate), "sessions": float64(t.Sessions), "duration": float64(t.Duration)}
+}
+
 // Validate refuses load that is contradictory, endless or past the limits.
 func (t Traffic) Validate() error {
 	switch {
@@ -47,10 +52,8 @@ func (t Traffic) Validate() error {
 	case len(t.Stages) > 0 && !slices.ContainsFunc(t.Stages, func(s Stage) bool { return s.level() > 0 }):
 		return setting.Errorf("stages", "none has any load; give one a `concurrency` or a `rate`")
 	}
-	for i, stage := range t.Stages {
-		if stage.Concurrency > 0 && t.Open() {
-			return setting.Errorf(fmt.Sprint("stages.", i), "stages mix concurrency and rate; use one of them throughout")
-		}
+	if i := slices.IndexFunc(t.Stages, func(s Stage) bool { return s.Concurrency > 0 }); i >= 0 && t.Open() {
+		return setting.Errorf(fmt.Sprint("stages.", i), "stages mix concurrency and rate; use one of them throughout")
 	}
 	return t.steady().Validate()
 }

@@ -1,6 +1,7 @@
 package setting
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,16 @@ func (e *Error) Unwrap() error { return e.Err }
 // Errorf reports a wrong field. The message should end with the fix.
 func Errorf(field, format string, args ...any) error {
 	return &Error{Field: field, Err: fmt.Errorf(format, args...)}
+}
+
+// Within places an error below a field, and leaves nil as it is.
+func Within(field string, err error) error {
+	if inner, ok := errors.AsType[*Error](err); ok {
+		return &Error{Field: strings.Trim(field+"."+inner.Field, "."), Err: inner.Err}
+	} else if err != nil {
+		return &Error{Field: field, Err: err}
+	}
+	return nil
 }
 
 // OneOf gives nil if name is among the choices, and else an error on the field
