@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/goccy/go-yaml"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/badday/badday/results"
 )
@@ -166,7 +166,9 @@ func rule(r results.Rule, fired int) fact {
 }
 
 func parse(t require.TestingT, text string) (c Checks) {
-	data, err := yaml.YAMLToJSON([]byte(text))
+	var value any
+	require.NoError(t, yaml.Unmarshal([]byte(text), &value))
+	data, err := json.Marshal(value)
 	require.NoError(t, err)
 	decoder := json.NewDecoder(strings.NewReader(string(data)))
 	decoder.DisallowUnknownFields()

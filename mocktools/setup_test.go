@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/goccy/go-yaml"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/setting"
@@ -31,7 +31,9 @@ type caller struct {
 }
 
 func readSpecs(t require.TestingT, text string) (specs map[string]Spec) {
-	asJSON, err := yaml.YAMLToJSON([]byte(text))
+	var value any
+	require.NoError(t, yaml.Unmarshal([]byte(text), &value))
+	asJSON, err := json.Marshal(value)
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(asJSON, &specs))
 	return specs

@@ -36,7 +36,7 @@ func (r *reader) parse(f *file, text string) (*node, error) {
 		return r.read(f, parseJSON(text, 1), 0)
 	}
 	marks := 0
-	for _, mark := range []string{"\n", ",", "[", "{", "- ", "? "} {
+	for _, mark := range []string{"\n", ",", "[", "{", "- ", "? ", ": "} {
 		marks += strings.Count(text, mark)
 	}
 	if marks > 2*limits.ScenarioValues { // the library would take gigabytes before the values could be counted
@@ -76,7 +76,7 @@ func syntaxError(f *file, text string, err error) error {
 	if line := wrong.ContextMark.Line; line > 0 && line != at.line {
 		begun = fmt.Sprintf(" %s that begins on line %d", wrong.ContextMsg, line)
 	}
-	return at.errorf("", "%s%s; indent evenly with spaces, and put text that holds a colon, a brace or a backslash in 'single quotes'", wrong.Message, begun)
+	return at.errorf("", "%s%s; indent with spaces, leave one after each key's colon, and put text that holds a colon, a brace or a backslash in 'single quotes'", wrong.Message, begun)
 }
 
 func (n *node) tooDeep() error {

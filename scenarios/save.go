@@ -18,8 +18,8 @@ func (s *Scenario) YAML() []byte {
 	return text
 }
 
-// bare matches text that needs no quotes, unless the library finds that it reads as a number or the like.
-var bare = regexp.MustCompile(`^[\w/][\w./%=-]*( [\w./%=-]+)*$`)
+// bare matches text that needs no quotes, unless the library finds that it reads as true or the like.
+var bare = regexp.MustCompile(`^([A-Za-z_/][\w./%=-]*( [\w./%=-]+)*|\d[\d.]*(m?s|[mh%]|/s)[\dmsh.]*)$`)
 
 // layOut puts what is short on one line, as people write it, but for a section's
 // list. It gives about the width that the node takes on one line.

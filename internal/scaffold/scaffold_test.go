@@ -105,7 +105,7 @@ func TestWrongDocuments(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                "is not an OpenAPI document",
 		"name: a":                         "is not an OpenAPI document",
-		"openapi: 3.1.0\npaths: [\n":      "line 2",
+		"openapi: 3.1.0\npaths: [}\n":     "line 2",
 		"openapi: 3.1.0":                  "describes no tools",
 		start + `{$ref: "#/gone"}`:        "#/gone, which does not exist",
 		start + `{$ref: "gone.yaml"}`:     "gone.yaml",

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/parser"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"go.yaml.in/yaml/v4"
 )
 
 // These tests ask the watch as the templates in deploy/gates say, and read its
@@ -111,13 +111,13 @@ func TestFlaggerWebhooks(t *testing.T) {
 
 // Kubernetes retries a failed Job six times by default, and one lucky run would pass.
 func TestArgoJobIsTriedOnce(t *testing.T) {
-	file, err := parser.ParseFile("../../deploy/gates/argo-job.yaml", 0)
+	text, err := os.ReadFile("../../deploy/gates/argo-job.yaml")
+	require.NoError(t, err)
+	var documents []any
+	require.NoError(t, yaml.Load(text, &documents, yaml.WithAllDocuments()))
+	analysis, err := json.Marshal(documents[1])
 	require.NoError(t, err)
 	for setting, want := range map[string]string{"backoffLimit": "0", "template.spec.restartPolicy": "Never"} {
-		path, err := yaml.PathString("$.spec.metrics[0].provider.job.spec." + setting)
-		require.NoError(t, err)
-		node, err := path.FilterNode(file.Docs[1].Body)
-		require.NoError(t, err)
-		require.Equal(t, want, node.GetToken().Value)
+		require.Equal(t, want, gjson.GetBytes(analysis, "spec.metrics.0.provider.job.spec."+setting).String())
 	}
 }
