@@ -37,7 +37,8 @@ const (
 
 // Logs.
 const (
-	LineBytes    = 256 << 20 // one line or document, after decompression
+	LineBytes    = 256 << 20 // one line of a run's event log
+	RecordBytes  = 64 << 20  // one line, document or item of a list in a production log, after decompression
 	SessionBytes = 128 << 20 // the rows of one session, or the spans of one trace
 	LogExpansion = 1000      // times that a compressed log may grow, once past 64 MB
 )

@@ -12,7 +12,7 @@ import (
 func sameCallee(a, b *node) bool {
 	prefixed := func(long, short string) bool {
 		server, ok := strings.CutSuffix(long, short)
-		return ok && (server == "" || strings.ContainsAny(server[len(server)-1:], "_./:-"))
+		return ok && (server == "" || short != "" && strings.ContainsAny(server[len(server)-1:], "_./:-"))
 	}
 	return a.Kind == b.Kind && (a.Kind == modelSpan || prefixed(a.Name, b.Name) || prefixed(b.Name, a.Name))
 }
@@ -41,7 +41,7 @@ func callRows(nodes []*node) (rows []row) {
 	}
 	for _, n := range outermost {
 		for _, s := range attempts(n, 0) {
-			r := row{tool: s.Name, time: s.Start, took: max(s.End-s.Start, 0), args: s.Args, result: s.Result, key: s.Key}
+			r := row{tool: cmp.Or(s.Name, "unnamed"), time: s.Start, took: max(s.End-s.Start, 0), args: s.Args, result: s.Result, key: s.Key}
 			if s.Kind == modelSpan {
 				r = row{tool: results.Model, time: r.time, took: r.took, input: s.Input, output: s.Output, requested: s.Requested}
 			}

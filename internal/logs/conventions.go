@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
 
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/setting"
 )
 
@@ -89,7 +90,7 @@ func (r *rawSpan) header(name string) string {
 
 func (r *rawSpan) readTool(input, output string) {
 	a := r.attrs
-	r.Name = cmp.Or(a.first("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name"), r.title, "unnamed")
+	r.Name = cmp.Or(a.first("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name"), r.title)
 	for _, prefix := range [...]string{"execute_tool ", "MCP send ", "tools/call ", "running tool: "} {
 		r.Name = strings.TrimPrefix(r.Name, prefix)
 	}
@@ -101,13 +102,16 @@ func (r *rawSpan) readTool(input, output string) {
 	r.Key = cmp.Or(a.first("idempotency_key", "idempotency.key"), r.header("idempotency-key"))
 	result, failure := resultIn(output)
 	r.Args, r.Result = argumentsIn(input), result
-	if r.Kind == toolSpan && (r.Error == "" || r.Error == "error" || r.Error == "tool_error") {
+	if r.Kind == toolSpan {
+		failure = cmp.Or(failure, failureIn(result))
+	}
+	if r.Error == "" || r.Error == "error" || r.Error == "tool_error" {
 		r.Error = cmp.Or(failure, r.Error)
 	}
 	// Spans are saved, and a tool's reply may repeat what its arguments held.
-	secrets := setting.CredentialsIn(bytesOf(r.Args), bytesOf(r.Result))
+	secrets := setting.CredentialsIn(loose.Bytes(r.Args), loose.Bytes(r.Result))
 	for _, text := range [...]*string{&r.Args, &r.Result, &r.Error} {
-		*text = view(secrets.Redact(bytesOf(*text)))
+		*text = loose.View(secrets.Redact(loose.Bytes(*text)))
 	}
 }
 

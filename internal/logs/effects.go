@@ -2,7 +2,6 @@ package logs
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -21,13 +20,22 @@ func (r *row) effectOf(c *results.Call) results.Effect {
 		return results.NoEffect
 	case r.effect != "":
 		return results.Effect(r.effect)
-	case c.Status >= 400 && c.Status < 500 && c.Status != http.StatusRequestTimeout,
-		c.Status == http.StatusServiceUnavailable && c.ResultID == "": // a refusal; any other 5xx may have come after the work
+	case refused(c.Status):
 		return results.NoEffect
-	case c.Answered(), c.ResultID != "" && c.Status < 400:
+	case c.ResultID != "", c.Answered() && failureIn(r.result) == "":
 		return results.Created
 	}
 	return results.Unknown
+}
+
+// refused reports whether a status shows that nothing was done. No 5xx does: a
+// gateway answers 503 when the service goes away, before or after its work.
+func refused(status int) bool {
+	switch status {
+	case http.StatusRequestTimeout, 444, 460, 499: // nginx and AWS's load balancer log these for a closed connection
+		return false
+	}
+	return status >= 400 && status < 500
 }
 
 // writes tells which of a session's successful writes only gave back an earlier one.
@@ -82,13 +90,13 @@ func likelyID(c *results.Call) string {
 	return ""
 }
 
-// noteIDs says, once for each tool, how to make its ids count.
-func (l *load) noteIDs(s *results.Session) {
+// hintAtIDs says, once for each tool, how to make its ids count.
+func (l *load) hintAtIDs(s *results.Session, hinted map[string]bool) {
 	for i := range s.Calls {
-		if c := &s.Calls[i]; c.Role == results.Write && c.ResultID == "" && !l.idless[c.Tool] {
+		if c := &s.Calls[i]; c.Role == results.Write && c.ResultID == "" && !hinted[c.Tool] {
 			if name := likelyID(c); name != "" {
-				l.idless[strings.Clone(c.Tool)] = true
-				l.facts.Notes = append(l.facts.Notes, fmt.Sprintf("The results of %s have no id where badday looks. If %.60q names what it made, add id: %.60[2]s to that tool in the scenario.", c.Tool, name))
+				hinted[c.Tool] = true
+				l.note("The results of %s have no id where badday looks. If %.60q names what it made, add id: %.60[2]s to that tool in the scenario.", c.Tool, name)
 			}
 		}
 	}

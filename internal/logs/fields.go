@@ -60,3 +60,10 @@ var fieldNames = [fields][]string{
 	fDuration:   {"duration", "latency"},
 	fEnd:        {"end_time", "ended_at"},
 }
+
+func mainNames() (names []string) {
+	for _, spellings := range fieldNames {
+		names = append(names, spellings[0])
+	}
+	return names
+}

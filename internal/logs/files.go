@@ -25,14 +25,15 @@ func display(path string) string {
 	return path
 }
 
-// readPaths shelves each file once, however often it is named.
+// readPaths reads each file once, however often it is named.
 func (l *load) readPaths(paths []string) error {
 	seen := map[string]bool{}
 	for _, root := range paths {
 		if root == "-" {
-			if err := l.readFile(display(root), l.Stdin); err != nil {
-				return err
+			if l.Stdin == nil {
+				return fmt.Errorf("%s cannot be read here; name a file", display(root))
 			}
+			l.readFile(display(root), l.Stdin)
 			continue
 		}
 		if info, err := os.Stat(root); err != nil {
@@ -62,7 +63,8 @@ func (l *load) readPaths(paths []string) error {
 				return err
 			}
 			defer file.Close()
-			return l.readFile(path, file)
+			l.readFile(path, file)
+			return l.refusal()
 		})
 		if err != nil {
 			return err
@@ -71,41 +73,49 @@ func (l *load) readPaths(paths []string) error {
 	return nil
 }
 
-func (l *load) readFile(name string, file io.Reader) error {
-	if file == nil {
-		return fmt.Errorf("%s cannot be read here; name a file", name)
-	}
-	d := &decoder{load: l, at: place(len(l.files)) << lineBits}
-	l.files = append(l.files, name)
+func (l *load) readFile(name string, file io.Reader) {
+	l.files++
+	in := &input{load: l, at: place{name: name, file: l.files, line: 1}}
 	inflated, err := inflate(file)
-	if err != nil {
-		return l.skip(d.at, err)
+	if err == nil {
+		defer inflated.Close()
+		in.meter.Reader = inflated
+		err = in.split()
+		in.flush()
 	}
-	defer inflated.Close()
-	in := bufio.NewReaderSize(inflated, headBytes)
-	head, _ := in.Peek(headBytes)
+	if !errors.Is(err, io.EOF) {
+		l.skip(in.at, err)
+	}
+}
+
+// split recognises the file's format, and reads it until an error or its end.
+func (in *input) split() error {
+	head := in.readFrom(&in.meter)
 	switch {
 	case isFramed(head):
-		return d.readFramed(in)
+		return in.splitFrames()
 	case isProtobuf(head):
-		return d.readProtobuf(in)
+		return in.splitProtobuf()
 	}
-	in = bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), headBytes)
-	head, err = in.Peek(headBytes)
+	head = in.readFrom(transform.NewReader(in.Reader, unicode.BOMOverride(transform.Nop)))
 	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 { // as Excel saves on a Mac
-		in = bufio.NewReaderSize(transform.NewReader(in, runes.Map(lineFeed)), headBytes)
-		head, err = in.Peek(headBytes)
+		head = in.readFrom(transform.NewReader(in.Reader, runes.Map(lineFeed)))
 	}
-	switch text := strings.TrimSpace(view(head)); {
-	case text == "" && errors.Is(err, io.EOF):
-		return nil
+	switch text := strings.TrimSpace(string(head)); {
 	case isLines(text):
-		return d.readLines(in)
+		return in.splitLines()
 	case text == "", isDocument(text):
-		return d.readDocuments(in)
+		return in.splitDocuments(text)
 	default:
-		return d.readCSV(in, string(head))
+		return in.splitTable(string(head))
 	}
+}
+
+// readFrom makes the source the one that is split, and gives its head.
+func (in *input) readFrom(source io.Reader) (head []byte) {
+	in.Reader = bufio.NewReaderSize(source, headBytes)
+	head, _ = in.Peek(headBytes) // an error comes again when it is reached
+	return head
 }
 
 func lineFeed(r rune) rune {

@@ -2,7 +2,6 @@ package logs
 
 import (
 	"cmp"
-	"iter"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -14,17 +13,17 @@ func isFlat(doc attrs) bool {
 	return doc.has("name") && (doc.has("attributes") || doc.has("context") || doc.has("span_id") || doc.has("spanId"))
 }
 
-func flatSpans(doc attrs) iter.Seq[rawSpan] { return one(flatSpan(doc, true)) }
+func flatSpans(doc attrs, add func(*rawSpan)) { add(flatSpan(doc, true)) }
 
 // remoteParent is the bit that OTLP sets in a span's flags.
 const remoteParent = 0x200
 
-func flatSpan(doc attrs, alone bool) rawSpan {
+func flatSpan(doc attrs, alone bool) *rawSpan {
 	context, parent := members(gjson.Parse(doc["context"])), members(gjson.Parse(doc["parent"]))
 	trace := cmp.Or(doc.first("traceId", "trace_id", "context.trace_id"), context["trace_id"])
 	// A trace id in decimal has some 38 digits, and in hex 32; the other ids follow it.
 	integer := alone && len(trace) != 2*traceBytes && strings.Trim(trace, "0123456789") == ""
-	r := rawSpan{
+	r := &rawSpan{
 		Span: Span{
 			TraceID: spanID(trace, traceBytes, integer),
 			SpanID:  spanID(cmp.Or(doc.first("spanId", "span_id", "context.span_id"), context["span_id"]), spanBytes, integer),

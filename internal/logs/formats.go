@@ -1,27 +1,57 @@
 package logs
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
-	"iter"
 	"math/big"
 	"strings"
+
+	json "github.com/goccy/go-json"
 )
 
-// A format is one JSON spelling of spans.
+// A format is one spelling of spans, as JSON objects or the rows of a table.
 type format struct {
 	matches func(doc attrs) bool
-	spans   func(doc attrs) iter.Seq[rawSpan]
+	spans   func(doc attrs, add func(*rawSpan))
 }
 
 // formats is the registry. The first that matches an object reads it.
 var formats = []format{
 	{isOTLP, otlpSpans},
+	{isOTLPBatch, otlpBatchSpans},
 	{isJaeger, jaegerSpans},
 	{isLangSmith, langSmithSpans},
 	{isLangfuse, langfuseSpans},
 	{isFlat, flatSpans},
+}
+
+func formatOf(doc attrs) *format {
+	for i := range formats {
+		if formats[i].matches(doc) {
+			return &formats[i]
+		}
+	}
+	return nil
+}
+
+// addSpans reports whether the object is of a known format, and shelves its spans.
+func (d *decoder) addSpans(doc attrs) bool {
+	f := formatOf(doc)
+	if f != nil {
+		f.spans(doc, d.addSpan)
+	}
+	return f != nil
+}
+
+func (d *decoder) addSpan(raw *rawSpan) {
+	err := raw.read(d.Mapping)
+	if err == nil {
+		data, _ := json.Marshal(&raw.Span) // text and integers cannot fail
+		err = d.spans.put(raw.TraceID, 0, data)
+	}
+	d.skip(d.at, err)
 }
 
 // A rawSpan is a span out of its format, with the attributes that its conventions gave it.
@@ -36,43 +66,26 @@ type rawSpan struct {
 	resource   attrs
 }
 
-func one(s rawSpan) iter.Seq[rawSpan] { return func(yield func(rawSpan) bool) { yield(s) } }
-
-func (d *decoder) addSpans(spans iter.Seq[rawSpan]) error {
-	for raw := range spans {
-		span, err := raw.read(d.Mapping)
-		if err == nil {
-			err = d.addSpan(span)
+// read completes the Span.
+func (r *rawSpan) read(m Mapping) error {
+	parse := func(text string, to *int64) (err error) {
+		if text != "" && text != "0" {
+			*to, err = m.time(text)
 		}
-		if err := d.skip(d.at, err); err != nil {
-			return err
-		}
+		return err
 	}
+	if err := cmp.Or(parse(r.start, &r.Start), parse(r.end, &r.End)); err != nil {
+		return err
+	}
+	if r.TraceID == "" || r.SpanID == "" || r.Start <= 0 && !r.partial {
+		return errors.New("a span has no trace id, span id or start time, so it belongs to no session; export whole traces")
+	}
+	r.classify()
+	r.Session, r.Key, r.CallID = realID(r.Session), realID(r.Key), realID(r.CallID)
 	return nil
 }
 
-func (r *rawSpan) read(m Mapping) (s *Span, err error) {
-	s = &r.Span
-	if r.start != "" && r.start != "0" {
-		if s.Start, err = m.time(r.start); err != nil {
-			return nil, err
-		}
-	}
-	if r.end != "" && r.end != "0" {
-		if s.End, err = m.time(r.end); err != nil {
-			return nil, err
-		}
-	}
-	if s.TraceID == "" || s.SpanID == "" || s.Start <= 0 && !r.partial {
-		return nil, errors.New("a span has no trace id, span id or start time, so it belongs to no session; export whole traces")
-	}
-	r.classify()
-	s.Session, s.Key, s.CallID = realID(s.Session), realID(s.Key), realID(s.CallID)
-	for _, text := range s.texts() { // let go of the document
-		*text = strings.Clone(*text)
-	}
-	return s, nil
-}
+const traceBytes, spanBytes = 16, 8
 
 // spanID spells an id of so many bytes in lower-case hex. It may be hex, base64
 // or an integer; any other id stays as it is, and one of zeros is none.
@@ -95,5 +108,3 @@ func spanID(text string, size int, integer bool) string {
 	}
 	return strings.Repeat("0", 2*size-len(text)) + strings.ToLower(text)
 }
-
-const traceBytes, spanBytes = 16, 8

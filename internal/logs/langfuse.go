@@ -2,7 +2,6 @@ package logs
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"strings"
 
@@ -20,25 +19,21 @@ func isLangfuse(doc attrs) bool {
 		doc.has("id") && doc.has("timestamp") && !doc.has("status") && (doc.has("projectId") || doc.has("project_id") || doc.has("htmlPath"))
 }
 
-func langfuseSpans(doc attrs) iter.Seq[rawSpan] {
+func langfuseSpans(doc attrs, add func(*rawSpan)) {
 	if isObservation(doc) {
-		return one(observation(doc))
+		add(observation(doc))
+		return
 	}
-	return func(yield func(rawSpan) bool) {
-		trace := doc
-		if doc.has("trace") {
-			trace = members(doc.json("trace"))
-		}
-		if id := trace["id"]; id != "" {
-			about := rawSpan{Span: Span{TraceID: id, SpanID: aboutTrace, Kind: stepSpan}, partial: true, attrs: langfuseAttrs(trace)}
-			if !yield(about) {
-				return
-			}
-		}
-		for o := range items(cmp.Or(doc["observations"], trace["observations"])) {
-			if len(o) > 0 && !yield(observation(o)) { // a list of traces gives only their ids
-				return
-			}
+	trace := doc
+	if doc.has("trace") {
+		trace = members(doc.json("trace"))
+	}
+	if id := trace["id"]; id != "" {
+		add(&rawSpan{Span: Span{TraceID: id, SpanID: aboutTrace, Kind: stepSpan}, partial: true, attrs: langfuseAttrs(trace)})
+	}
+	for o := range items(cmp.Or(doc["observations"], trace["observations"])) {
+		if len(o) > 0 { // a list of traces gives only their ids
+			add(observation(o))
 		}
 	}
 }
@@ -54,8 +49,8 @@ func langfuseAttrs(o attrs) attrs {
 	return a
 }
 
-func observation(o attrs) rawSpan {
-	r := rawSpan{
+func observation(o attrs) *rawSpan {
+	r := &rawSpan{
 		Span:  Span{TraceID: o.first("traceId", "trace_id"), SpanID: o["id"], Parent: o.first("parentObservationId", "parent_observation_id")},
 		start: o.first("startTime", "start_time"), end: o.first("endTime", "end_time"), title: o["name"], attrs: langfuseAttrs(o),
 	}

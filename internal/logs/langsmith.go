@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"iter"
 	"slices"
 	"strings"
 )
@@ -10,18 +9,16 @@ import (
 
 func isLangSmith(doc attrs) bool { return doc.has("run_type") || doc.has("dotted_order") }
 
-func langSmithSpans(doc attrs) iter.Seq[rawSpan] {
-	return func(yield func(rawSpan) bool) {
-		for runs := []attrs{doc}; len(runs) > 0 && yield(langSmithRun(runs[0])); {
-			runs = slices.AppendSeq(runs[1:], items(runs[0]["child_runs"]))
-		}
+func langSmithSpans(doc attrs, add func(*rawSpan)) {
+	for runs := []attrs{doc}; len(runs) > 0; runs = slices.AppendSeq(runs[1:], items(runs[0]["child_runs"])) {
+		add(langSmithRun(runs[0]))
 	}
 }
 
-func langSmithRun(doc attrs) rawSpan {
+func langSmithRun(doc attrs) *rawSpan {
 	extra := members(doc.json("extra"))
 	metadata := members(extra.json("metadata"))
-	r := rawSpan{
+	r := &rawSpan{
 		Span: Span{
 			TraceID: doc["trace_id"], SpanID: doc["id"], Parent: doc["parent_run_id"], Error: doc["error"], CallID: extra["tool_call_id"],
 			Input: doc.number("prompt_tokens"), Output: doc.number("completion_tokens"),

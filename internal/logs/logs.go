@@ -1,8 +1,9 @@
-// Package logs reads production logs and traces as sessions.
+// Package logs reads production logs and traces as sessions, and exports sessions.
 //
-// Every format ends as rows of the plain log: spans are first gathered by trace,
-// then rows by session. Both wait on a shelf, on disk when there are many, so
-// that the order of the input never matters and memory does not follow its size.
+// A file is split into records, which are decoded on all cores into rows of the
+// plain log or into spans. Spans are gathered by trace and become rows too, and
+// rows are gathered by session. Both wait on a shelf, on disk when there are
+// many, so that their order never matters and memory does not follow their number.
 package logs
 
 import (
@@ -11,13 +12,15 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	json "github.com/goccy/go-json"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
 )
 
@@ -28,140 +31,122 @@ type Options struct {
 	Stdin   io.Reader           // what the path "-" reads
 }
 
+// A load is one reading of a set of files.
+type load struct {
+	Options
+	problems
+	columns  map[string][]column // by folded name
+	paths    []string            // the mapping's columns that may be dotted paths
+	rows     shelf               // by session
+	spans    shelf               // by trace
+	files    int
+	batches  int64
+	workers  errgroup.Group
+	decoders sync.Pool
+
+	mu    sync.Mutex // guards the strays
+	facts results.Facts
+}
+
 // Open reads files and folders in any supported format.
 func Open(paths []string, o Options) results.Source {
 	return func(each func(*results.Session)) (*results.Facts, error) {
-		l := &load{Options: o, columns: o.Mapping.columns(), idless: map[string]bool{}}
-		l.parts, l.sources = o.Mapping.parts()
+		l := &load{Options: o, columns: o.Mapping.columns(), paths: o.Mapping.paths()}
 		defer l.rows.close()
 		defer l.spans.close()
-		if err := l.readPaths(paths); err != nil {
+		l.decoders.New = func() any { return &decoder{load: l, meanings: map[string][]column{}} }
+		l.workers.SetLimit(min(runtime.GOMAXPROCS(0), 2*mostCores))
+		if err := cmp.Or(l.readPaths(paths), l.workers.Wait(), l.refusal()); err != nil {
 			return nil, err
+		}
+		l.facts.Run = results.Run{Format: results.Format, Origin: results.Imported, Name: filepath.Base(display(paths[0]))}
+		if len(paths) > 1 {
+			l.facts.Name = fmt.Sprintf("%d logs", len(paths))
 		}
 		if err := l.unpackTraces(); err != nil {
 			return nil, err
 		}
-		facts := &l.facts
-		facts.Run = results.Run{Format: results.Format, Origin: results.Imported, Name: name(paths)}
-		sessions := 0
-		err := l.sessions(func(s *results.Session) {
-			sessions++
-			l.noteIDs(s)
-			from, to := s.Span()
-			if facts.Start.IsZero() || from.Before(facts.Start) {
-				facts.Start = from
-			}
-			if to.After(facts.End) {
-				facts.End = to
-			}
-			each(s)
-		})
-		if err != nil {
+		if err := l.sessions(each); err != nil {
 			return nil, err
 		}
-		facts.Doubts = append(facts.Doubts, l.unread()...)
-		if sessions == 0 && facts.Strays.Calls == 0 {
+		facts := l.facts // a copy, which keeps nothing else of the load
+		facts.Doubts = append(facts.Doubts, l.doubts()...)
+		if facts.Start.IsZero() && len(facts.Strays.Examples) == 0 {
 			return nil, errors.New(cmp.Or(append(facts.Doubts, facts.Name+" holds no prompt, tool call or answer; see docs/log-formats.md")...))
 		}
-		return facts, nil
+		return &facts, nil
 	}
 }
 
-func name(paths []string) string {
-	if len(paths) != 1 {
-		return fmt.Sprintf("%d logs", len(paths))
+func (l *load) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(l.facts.Notes, text) {
+		l.facts.Notes = append(l.facts.Notes, text)
 	}
-	return filepath.Base(display(paths[0]))
 }
 
-// A load is one reading of a set of files.
-type load struct {
-	Options
-	columns map[string]column
-	parts   []part   // those that the mapping names
-	sources []string // the column of each
-	files   []string
-	rows    shelf // by session
-	spans   shelf // by trace
-
-	mu       sync.Mutex
-	facts    results.Facts
-	problems []problem // the first few
-	skipped  int
-	idless   map[string]bool // tools whose id a note has pointed out
-}
-
-// addRow shelves a row, using the buffer as scratch.
+// addRow shelves a row, or counts it as a stray. The buffer is scratch.
 func (l *load) addRow(r *row, buffer *[]byte) error {
+	*buffer = r.encode((*buffer)[:0])
 	if r.session != "" {
-		*buffer = r.encode((*buffer)[:0])
 		return l.rows.put(r.session, r.time, *buffer)
 	}
 	if r.tool == "" {
 		return errors.New("it has no session; name that column under log.columns in the scenario")
 	}
-	r.decode(string(r.encode(nil))) // the call is kept, and the row's text lies in a buffer that is used again
+	r.decode(string(*buffer)) // the call is kept, and the row's text lies in a buffer that is used again
 	var call results.Call
 	r.fill(&call, l.Label)
-	call.Effect = r.effectOf(&call)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.facts.Strays.Add(&call)
 	return nil
 }
 
-func (l *load) addSpan(s *Span) error {
-	data, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	return l.spans.put(s.TraceID, 0, data)
-}
-
 // unpackTraces turns each shelved trace into rows.
 func (l *load) unpackTraces() error {
-	type unpacked struct {
-		rows []row
-		gaps gaps
-	}
 	var all gaps
-	var buffer []byte
-	var failed error
-	err := gather(&l.spans, func(_ string, records []string) (u unpacked, err error) {
+	defer all.tell(&l.facts)
+	return gather(&l.spans, func(_ string, records []string) (_ gaps, err error) {
 		spans := make([]Span, len(records))
 		for i, record := range records {
-			if err := json.Unmarshal([]byte(record), &spans[i]); err != nil {
-				return u, err
-			}
+			err = cmp.Or(err, json.Unmarshal(loose.Bytes(record), &spans[i]))
 		}
-		u.rows, u.gaps = traceRows(spans)
-		return u, nil
-	}, func(u unpacked) {
-		all.add(u.gaps)
-		for i := range u.rows {
-			failed = cmp.Or(failed, l.addRow(&u.rows[i], &buffer))
+		rows, found := traceRows(spans)
+		var buffer []byte
+		for i := range rows {
+			err = cmp.Or(err, l.addRow(&rows[i], &buffer))
 		}
-	})
-	all.tell(&l.facts)
-	return cmp.Or(err, failed)
+		return found, err
+	}, all.add)
 }
 
 // sessions hands over each shelved session, numbered in order of start.
 func (l *load) sessions(each func(*results.Session)) error {
-	rank := l.rows.ranks()
+	l.rows.number()
+	hinted := map[string]bool{}
 	return gather(&l.rows, func(id string, records []string) (*results.Session, error) {
 		if len(records) > limits.SessionCalls {
 			return nil, fmt.Errorf("session %.80q has more than %d rows, the limit; is log.columns.session the right column?", id, limits.SessionCalls)
 		}
 		s := shelvedSession(id, records, l.Label)
-		s.N = rank(id)
+		s.N = l.rows.numberOf(id)
 		return s, nil
-	}, each)
+	}, func(s *results.Session) {
+		from, to := s.Span()
+		if l.facts.Start.IsZero() || from.Before(l.facts.Start) {
+			l.facts.Start = from
+		}
+		if to.After(l.facts.End) {
+			l.facts.End = to
+		}
+		l.hintAtIDs(s, hinted)
+		each(s)
+	})
 }
 
 // Sessions gives the sessions of whole traces, in order of start. The spans may
 // come in any order, and more than once.
-func Sessions(spans []Span, o Options) []*results.Session {
+func Sessions(spans []Span, o Options) (sessions []*results.Session) {
 	traces := map[string][]Span{}
 	for _, s := range spans {
 		traces[s.TraceID] = append(traces[s.TraceID], s)
@@ -174,15 +159,11 @@ func Sessions(spans []Span, o Options) []*results.Session {
 			byID[id] = append(byID[id], &rows[i])
 		}
 	}
-	var sessions []*results.Session
-	starts := map[string]time.Time{}
 	for id, rows := range byID {
-		s := session(id, rows, o.Label)
-		starts[id], _ = s.Span()
-		sessions = append(sessions, s)
+		sessions = append(sessions, session(id, rows, o.Label))
 	}
-	slices.SortFunc(sessions, func(a, b *results.Session) int {
-		return cmp.Or(starts[a.ID].Compare(starts[b.ID]), cmp.Compare(a.ID, b.ID))
+	slices.SortFunc(sessions, func(a, b *results.Session) int { // session has sorted the rows
+		return cmp.Or(cmp.Compare(byID[a.ID][0].time, byID[b.ID][0].time), cmp.Compare(a.ID, b.ID))
 	})
 	return sessions
 }

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -19,16 +20,12 @@ type Mapping struct {
 
 // Validate implements the scenario loader's check.
 func (m Mapping) Validate() error {
-	var names []string
-	for _, spellings := range fieldNames {
-		names = append(names, spellings[0])
-	}
 	taken := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(m.Columns)) {
-		if partOf(name).name != "" {
+		if memberNamed(name) != nil {
 			continue
 		}
-		if err := setting.OneOf("columns."+name, "field", name, names); err != nil {
+		if err := setting.OneOf("columns."+name, "field", name, mainNames()); err != nil {
 			return err
 		}
 		column := fold(m.Columns[name])
@@ -42,82 +39,66 @@ func (m Mapping) Validate() error {
 			return setting.Errorf("statuses."+word, "%q is no status; write ok, partial, timeout, error or an HTTP code", m.Statuses[word])
 		}
 	}
-	if m.DateOrder != "" {
-		if err := setting.OneOf("date_order", "order", m.DateOrder, []string{"dmy", "mdy"}); err != nil {
-			return err
-		}
-	}
-	if m.Decimal != "" {
-		return setting.OneOf("decimal", "decimal mark", m.Decimal, []string{"point", "comma"})
-	}
-	return nil
+	return cmp.Or(setting.OneOf("date_order", "order", cmp.Or(m.DateOrder, "dmy"), []string{"dmy", "mdy"}),
+		setting.OneOf("decimal", "decimal mark", cmp.Or(m.Decimal, "point"), []string{"point", "comma"}))
 }
 
-// A column is what one name in a log stands for.
+// A column is what a name in a log stands for: a field, or one member of the arguments or the result.
 type column struct {
-	field field
-	rank  int8 // of two names for one field the higher wins; 0 for a name that means nothing
+	field  field
+	rank   int8 // of two names for one field the higher wins
+	member string
 }
 
-// columns gives the meaning of each folded name.
-func (m Mapping) columns() map[string]column {
+// columns gives the meanings of each folded name.
+func (m Mapping) columns() map[string][]column {
 	const own = 100
-	known := map[string]column{}
+	known := map[string][]column{}
 	for f, names := range fieldNames {
-		if m.Columns[names[0]] == "" {
-			for i, name := range names {
-				known[fold(name)] = column{field(f), int8(own - 1 - i)}
+		for i, name := range names {
+			if m.Columns[names[0]] == "" {
+				known[fold(name)] = []column{{field: field(f), rank: int8(own - 1 - i)}}
 			}
 		}
 	}
-	for f, names := range fieldNames {
-		if name := m.Columns[names[0]]; name != "" {
-			known[fold(name)] = column{field(f), own}
+	for f, name := range mainNames() {
+		if m.Columns[name] != "" {
+			known[fold(m.Columns[name])] = []column{{field: field(f), rank: own}}
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Columns)) {
+		source := fold(m.Columns[name])
+		known[source] = append(known[source], memberNamed(name)...)
 	}
 	return known
 }
 
-// A part is one member of the arguments or the result that has a column to itself.
-type part struct {
-	field field
-	name  string
+// paths gives the mapped columns that may lie inside an object.
+func (m Mapping) paths() []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(maps.Values(m.Columns))), func(column string) bool { return !strings.Contains(column, ".") })
 }
 
-// partOf reads a name such as args.service. Any other gives a part with no name.
-func partOf(name string) part {
-	outer, inner, _ := strings.Cut(name, ".")
+// meaning gives what a key or a heading stands for, or nil.
+func (l *load) meaning(name string) []column {
+	if known := l.columns[fold(name)]; known != nil {
+		return known
+	}
+	outer, member, _ := strings.Cut(name, ".")
+	if whole := l.columns[fold(outer)]; whole != nil && whole[0].member == "" {
+		return memberNamed(fieldNames[whole[0].field][0] + "." + member)
+	}
+	return nil
+}
+
+// memberNamed reads a name such as args.service, and gives nil for any other.
+func memberNamed(name string) []column {
+	outer, member, _ := strings.Cut(name, ".")
 	for _, f := range [...]field{fArgs, fResult} {
-		if inner != "" && slices.ContainsFunc(fieldNames[f], func(known string) bool { return strings.EqualFold(known, outer) }) {
-			return part{f, inner}
+		if member != "" && slices.Contains(fieldNames[f], outer) {
+			return []column{{field: f, member: member}}
 		}
 	}
-	return part{}
-}
-
-// parts gives the parts that the mapping names, in order, and the column of each.
-func (m Mapping) parts() (parts []part, columns []string) {
-	for _, name := range slices.Sorted(maps.Keys(m.Columns)) {
-		if p := partOf(name); p.name != "" {
-			parts, columns = append(parts, p), append(columns, m.Columns[name])
-		}
-	}
-	return parts, columns
-}
-
-// setParts makes the arguments and the result out of their parts' values, which are JSON or empty.
-func (c *cells) setParts(parts []part, value func(i int) string) {
-	var objects [fResult + 1][]string
-	for i, p := range parts {
-		if text := value(i); p.name != "" && text != "" && text != "null" {
-			objects[p.field] = append(objects[p.field], quote(p.name)+":"+text)
-		}
-	}
-	for f, pairs := range objects {
-		if pairs != nil {
-			c.set(column{field(f), 1}, "{"+strings.Join(pairs, ",")+"}", true)
-		}
-	}
+	return nil
 }
 
 // fold makes "Duration (ms)", "durationMs" and "duration_ms" one name.

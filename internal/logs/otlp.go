@@ -4,62 +4,62 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"iter"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/badday/badday/internal/loose"
 )
 
 // DecodeOTLP reads one OTLP export request.
-func DecodeOTLP(body []byte, protobuf bool) ([]Span, error) {
-	var raws iter.Seq[rawSpan]
+func DecodeOTLP(body []byte, protobuf bool) (spans []Span, err error) {
+	add := func(raw *rawSpan) {
+		err = cmp.Or(err, raw.read(Mapping{}))
+		for _, text := range raw.texts() { // let go of the body
+			*text = strings.Clone(*text)
+		}
+		spans = append(spans, raw.Span)
+	}
 	if protobuf {
-		var request tracepb.TracesData // the same on the wire, without gRPC
-		if err := proto.Unmarshal(body, &request); err != nil {
+		if err := protobufSpans(body, add); err != nil {
 			return nil, fmt.Errorf("the body is not OTLP in protobuf: %w", err)
 		}
-		raws = protobufSpans(request.ResourceSpans...)
+	} else if doc := gjson.Parse(loose.View(body)); doc.IsObject() && loose.Valid(loose.View(body)) {
+		otlpSpans(members(doc), add)
 	} else {
-		doc := gjson.Parse(view(body))
-		if !loose.Valid(view(body)) || !doc.IsObject() {
-			return nil, errors.New("the body is not OTLP in JSON")
-		}
-		raws = otlpSpans(members(doc))
+		return nil, errors.New("the body is not OTLP in JSON")
 	}
-	var spans []Span
-	for raw := range raws {
-		span, err := raw.read(Mapping{})
-		if err != nil {
-			return nil, err
-		}
-		spans = append(spans, *span)
-	}
-	return spans, nil
+	return spans, err
 }
 
 // OTLP in JSON, and Tempo's spellings of it.
 
-func isOTLP(doc attrs) bool {
-	return doc.has("resourceSpans") || doc.has("resource_spans") || doc.has("batches") ||
-		gjson.Get(doc.first("trace", "result"), "resourceSpans").IsArray()
+func otlpBatches(doc attrs) string {
+	return cmp.Or(doc.first("resourceSpans", "resource_spans", "batches"), gjson.Get(doc.first("trace", "result"), "resourceSpans").Raw)
 }
 
-func otlpSpans(doc attrs) iter.Seq[rawSpan] {
-	return func(yield func(rawSpan) bool) {
-		for batch := range items(cmp.Or(doc.first("resourceSpans", "resource_spans", "batches"), gjson.Get(doc.first("trace", "result"), "resourceSpans").Raw)) {
-			resource := attributes(gjson.Get(batch["resource"], "attributes"))
-			for scope := range items(batch.first("scopeSpans", "scope_spans", "instrumentationLibrarySpans")) {
-				for span := range items(scope["spans"]) {
-					raw := flatSpan(span, false)
-					if raw.resource = resource; !yield(raw) {
-						return
-					}
-				}
-			}
+func otlpScopes(batch attrs) string {
+	return batch.first("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
+}
+
+func isOTLP(doc attrs) bool { return otlpBatches(doc) != "" }
+func isOTLPBatch(doc attrs) bool {
+	return otlpScopes(doc) != "" || len(doc) == 1 && doc.has("resource")
+}
+
+func otlpSpans(doc attrs, add func(*rawSpan)) {
+	for batch := range items(otlpBatches(doc)) {
+		otlpBatchSpans(batch, add)
+	}
+}
+
+func otlpBatchSpans(batch attrs, add func(*rawSpan)) {
+	resource := attributes(gjson.Get(batch["resource"], "attributes"))
+	for scope := range items(otlpScopes(batch)) {
+		for span := range items(scope["spans"]) {
+			raw := flatSpan(span, false)
+			raw.resource = resource
+			add(raw)
 		}
 	}
 }

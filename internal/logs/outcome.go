@@ -48,17 +48,17 @@ func (r *row) setStatus(word string) error {
 	return nil
 }
 
-// endingOf gives how a turn ended, from the status of its last row.
-func (r *row) endingOf() results.Ending {
-	switch results.Fate(r.fate) {
-	case results.Left, results.Stalled:
+// ending gives how the turn ended whose last row this is.
+func (r *row) ending() results.Ending {
+	switch fate := results.Fate(r.fate); {
+	case r.tool != "": // the status is the call's
+	case fate == results.Left, fate == results.Stalled:
 		return results.TimedOut
-	case results.Cancelled:
+	case fate == results.Cancelled:
 		return results.HungUp
-	case results.Cut:
+	case fate == results.Cut:
 		return results.Torn
-	}
-	if r.fate != "" || r.status >= http.StatusBadRequest {
+	case fate != results.Delivered, r.status >= http.StatusBadRequest:
 		return results.Failed
 	}
 	return results.Answered
@@ -107,7 +107,7 @@ func (r *row) setOutcome(failure string, code int) {
 	}
 	words := fold(r.err)
 	late := strings.Contains(words, "timeout") || strings.Contains(words, "timedout") || strings.Contains(words, "deadline")
-	if match := statusText().FindStringSubmatch(r.err); match != nil && (!late || match[1] == "408" || match[1] >= "500") { // "TimeoutError: 400 ms" is no refusal
+	if match := statusText().FindStringSubmatch(r.err); match != nil && (!late || match[1] == "408" || match[1] >= "499") { // "TimeoutError: 400 ms" is no refusal
 		r.status, _ = strconv.ParseInt(match[1], 10, 64)
 	} else if late {
 		r.status, r.fate = 0, string(results.Left)

@@ -9,18 +9,7 @@ import (
 	"github.com/badday/badday/internal/loose"
 )
 
-func quote(text string) string { return view(gjson.AppendJSONString(nil, text)) }
-
-// object makes a JSON object of strings, leaving out the empty ones.
-func object(names, values []string) string {
-	var pairs []string
-	for i, value := range values[:min(len(names), len(values))] {
-		if value != "" {
-			pairs = append(pairs, quote(names[i])+":"+quote(value))
-		}
-	}
-	return "{" + strings.Join(pairs, ",") + "}"
-}
+func quote(text string) string { return loose.View(gjson.AppendJSONString(nil, text)) }
 
 // asJSON gives the value that the text spells in JSON or as Python prints it,
 // and else the text as a JSON string. It gives nothing for none or a hidden one.
@@ -39,38 +28,36 @@ func asJSON(text string) string {
 	return quote(text)
 }
 
-// asObject gives arguments as an object.
-func asObject(text string) string {
-	if text = asJSON(text); text == "" || text[0] == '{' {
-		return text
+// asObject gives arguments, which are JSON or none, as an object.
+func asObject(value string) string {
+	if value == "" || value[0] == '{' {
+		return value
 	}
-	return `{"input":` + text + "}"
+	return `{"input":` + value + "}"
 }
 
 // argumentsIn takes a tool's arguments out of the wrappers that frameworks put around them.
 func argumentsIn(text string) string {
-	text = asObject(text)
+	text = asObject(asJSON(text))
 	switch a := members(gjson.Parse(text)); {
 	case a.has("kwargs") && a.has("args"):
 		positional := a.json("args").Array()
-		if len(positional) == 1 && positional[0].IsObject() && a["kwargs"] == "{}" {
-			return positional[0].Raw
+		if text = a["kwargs"]; text == "{}" && len(positional) == 1 && positional[0].IsObject() {
+			text = positional[0].Raw
+		} else if text == "{}" && len(positional) > 0 {
+			text = "" // without their names they cannot say what a write was about
 		}
-		if len(positional) > 0 && a["kwargs"] == "{}" {
-			return "" // without their names they cannot say what a write was about
-		}
-		return asObject(a["kwargs"])
 	case a.has("input_str"):
-		return asObject(a.first("inputs", "input_str"))
+		text = a.first("inputs", "input_str")
 	case a["type"] == "tool_call" && a.has("args"):
-		return asObject(a["args"])
+		text = a["args"]
 	case len(a) == 1 && a.has("input"):
-		return asObject(a["input"])
+		text = a["input"]
 	}
-	return text
+	return asObject(asJSON(text))
 }
 
-// resultIn does the same for a tool's result, and says what failure it reports.
+// resultIn does the same for a tool's result, and gives the failure that a wrapper reports.
 func resultIn(text string) (result, failure string) {
 	failed := false
 	for range 6 {
@@ -92,7 +79,7 @@ func resultIn(text string) (result, failure string) {
 			if failed {
 				return result, cmp.Or(v.String(), "error")
 			}
-			return result, failureIn(result)
+			return result, ""
 		}
 	}
 	return result, ""

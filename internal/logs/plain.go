@@ -13,19 +13,56 @@ import (
 
 // cells holds one row of a plain log as text, from JSON or from CSV.
 type cells struct {
-	text   [fields]string
-	rank   [fields]int8 // 0 where the row lacks the field
-	nested [fields]bool // the text is a JSON object or array, known to be valid
+	text    [fields]string
+	rank    [fields]int8 // 0 where the row lacks the field
+	isJSON  [fields]bool // the text is known to be valid JSON
+	members []member     // of the arguments and the result
 }
 
-func (c *cells) set(col column, text string, nested bool) {
-	if col.rank > c.rank[col.field] {
-		c.text[col.field], c.rank[col.field], c.nested[col.field] = text, col.rank, nested
+type member struct {
+	of   field
+	pair string // its name and its value, in JSON
+}
+
+func (c *cells) set(meaning []column, text string, isJSON bool) {
+	for _, col := range meaning {
+		if col.member != "" {
+			c.addMember(col, text, isJSON)
+		} else if col.rank > c.rank[col.field] {
+			c.text[col.field], c.rank[col.field], c.isJSON[col.field] = text, col.rank, isJSON
+		}
 	}
+}
+
+func (c *cells) addMember(col column, value string, isJSON bool) {
+	if word := strings.ToLower(value); word == "true" || word == "false" { // a table has no other way to write them
+		value = word
+	} else if !isJSON {
+		value = quote(value)
+	}
+	c.members = append(c.members, member{col.field, quote(col.member) + ":" + value})
+}
+
+// payload gives the arguments or the result as JSON.
+func (c *cells) payload(f field) string {
+	if c.isJSON[f] {
+		return c.text[f]
+	}
+	var pairs []string
+	for _, m := range c.members {
+		if m.of == f {
+			pairs = append(pairs, m.pair)
+		}
+	}
+	if c.has(f) || pairs == nil {
+		return asJSON(c.text[f])
+	}
+	return "{" + strings.Join(pairs, ",") + "}"
 }
 
 func (c *cells) has(f field) bool    { return c.rank[f] > 0 }
 func (c *cells) word(f field) string { return strings.TrimSpace(c.text[f]) }
+func (c *cells) event() bool         { return c.has(fTool) || c.has(fPrompt) || c.has(fAnswer) }
 
 // realID gives no id for a null that a program printed, which would make all such calls one.
 func realID(text string) string {
@@ -36,28 +73,17 @@ func realID(text string) string {
 	return text
 }
 
-// plain reports whether the row is surely of the plain log.
-func (c *cells) plain() bool {
-	return c.has(fTime) && (c.has(fTool) || c.has(fPrompt) || c.has(fAnswer))
-}
-
-// A decoder reads part of one file; each goroutine has its own.
-type decoder struct {
-	*load
-	at     place
-	commas bool // the file comes from where 1.234 may be over a thousand
-	keys   []knownKey
-	cells  cells
-	buffer []byte
-}
-
 // addCells shelves the row in d.cells.
 func (d *decoder) addCells() (err error) {
 	c := &d.cells
-	r := row{at: int64(d.at), session: realID(c.word(fSession)), turn: c.word(fTurn), version: c.word(fVersion), tool: c.word(fTool),
-		prompt: c.text[fPrompt], answer: c.text[fAnswer], key: realID(c.word(fKey)), resultID: realID(c.word(fResultID)), identity: c.word(fIdentity)}
 	if !c.has(fTime) {
 		return errors.New("it has no time; name that column under log.columns in the scenario, or see docs/log-formats.md for what badday reads")
+	}
+	d.order++
+	r := row{
+		file: int64(d.at.file), order: d.order, session: realID(c.word(fSession)), turn: c.word(fTurn), version: c.word(fVersion),
+		prompt: c.text[fPrompt], answer: c.text[fAnswer],
+		tool: c.word(fTool), key: realID(c.word(fKey)), resultID: realID(c.word(fResultID)), identity: c.word(fIdentity),
 	}
 	for _, id := range [...]string{r.session, r.resultID, r.key} {
 		if len(id) > 5 && id[1] == '.' && id[len(id)-4:len(id)-2] == "E+" {
@@ -67,31 +93,14 @@ func (d *decoder) addCells() (err error) {
 	if r.time, err = d.Mapping.time(c.word(fTime)); err != nil {
 		return err
 	}
-	if err := cmp.Or(d.readNumbers(&r), d.readOutcome(&r)); err != nil {
-		return err
-	}
 	if r.tool != "" {
-		if r.args = c.text[fArgs]; !c.nested[fArgs] || r.args[0] != '{' {
-			r.args = asObject(r.args)
-		}
-		if r.result = c.text[fResult]; !c.nested[fResult] {
-			r.result = asJSON(r.result)
-		}
-		if r.status == 0 && r.fate == "" && r.result != "" {
-			r.setOutcome(failureIn(r.result), 0)
-		}
+		r.args, r.result = asObject(c.payload(fArgs)), c.payload(fResult)
 	}
-	if r.prompt != "" || c.has(fPrompt) && r.tool == "" && !c.has(fAnswer) {
-		r.flags |= asks
-	}
-	if err := c.readEnding(&r); err != nil {
+	if err := cmp.Or(d.readNumbers(&r), d.readOutcome(&r), c.readTalk(&r)); err != nil {
 		return err
 	}
-	if c.word(fModel) == "mock" {
-		r.flags |= mock
-	}
-	if r.tool == "" && r.input+r.output > 0 {
-		call := row{at: r.at, session: r.session, turn: r.turn, tool: results.Model, time: r.time, took: r.took,
+	if r.tool == "" && r.tokens() {
+		call := row{file: r.file, order: r.order, session: r.session, turn: r.turn, tool: results.Model, time: r.time, took: r.took,
 			status: http.StatusOK, input: r.input, output: r.output, flags: r.flags & mock}
 		if err := d.addRow(&call, &d.buffer); err != nil || !r.is(asks|ends) {
 			return err
@@ -103,53 +112,44 @@ func (d *decoder) addCells() (err error) {
 	return d.addRow(&r, &d.buffer)
 }
 
-// readEnding decides whether the row ends a turn. A bare status does, but not
-// on what looks like a call whose tool is missing.
-func (c *cells) readEnding(r *row) error {
-	ending := r.endingOf()
-	switch {
-	case r.tool != "":
-		if r.answer == "" && !r.is(escalated) {
-			return nil
-		}
-		ending = results.Answered
-	case r.answer != "" || r.is(escalated) || c.has(fAnswer) && r.prompt == "":
-	case r.is(asks) && ending == results.Answered, r.status == 0 && r.fate == "":
-		return nil
-	case c.has(fArgs) || c.has(fResult) || r.key != "":
-		return errors.New("it has arguments or a result but no tool; name that column under log.columns in the scenario")
-	case r.input+r.output > 0:
-		return nil
+// readTalk decides whether the row opens a turn, and whether it ends one.
+func (c *cells) readTalk(r *row) error {
+	if r.prompt != "" || c.has(fPrompt) && r.tool == "" && !c.has(fAnswer) {
+		r.flags |= asks
 	}
-	r.flags, r.ending = r.flags|ends, string(ending)
+	switch {
+	case r.answer != "" || r.is(escalated) || r.tool == "" && c.has(fAnswer) && r.prompt == "":
+		r.flags |= ends
+	case r.tool != "", r.status == 0 && r.fate == "", r.is(asks) && r.ending() == results.Answered:
+	case c.has(fArgs) || c.has(fResult) || c.members != nil || r.key != "":
+		return errors.New("it has arguments or a result but no tool; name that column under log.columns in the scenario")
+	case !r.tokens(): // a bare status
+		r.flags |= ends
+	}
 	return nil
 }
 
-func (d *decoder) readNumbers(r *row) error {
-	c := &d.cells
-	for _, n := range [...]struct {
-		field field
-		unit  time.Duration
-		to    *int64
-	}{
-		{fSeconds, time.Second, &r.took}, {fMillis, time.Millisecond, &r.took}, {fDuration, 0, &r.took},
-		{fRetryAfter, time.Millisecond, &r.retryAfter}, {fInput, 1, &r.input}, {fOutput, 1, &r.output},
-	} {
-		if text := c.text[n.field]; text != "" && *n.to == 0 {
-			value, err := d.amount(strings.TrimSpace(text), n.unit)
-			if err != nil {
-				return fmt.Errorf("%s: %w", fieldNames[n.field][0], err)
+func (d *decoder) readNumbers(r *row) (err error) {
+	read := func(to *int64, f field, unit time.Duration) {
+		if d.cells.has(f) && *to == 0 && err == nil && d.cells.text[f] != "" {
+			if *to, err = d.amount(d.cells.word(f), unit); err != nil {
+				err = fmt.Errorf("%s: %w", fieldNames[f][0], err)
 			}
-			*n.to = value
 		}
 	}
-	if text := c.word(fEnd); text != "" && r.took == 0 {
+	read(&r.took, fSeconds, time.Second)
+	read(&r.took, fMillis, time.Millisecond)
+	read(&r.took, fDuration, 0)
+	read(&r.retryAfter, fRetryAfter, time.Millisecond)
+	read(&r.input, fInput, 1)
+	read(&r.output, fOutput, 1)
+	if text := d.cells.word(fEnd); text != "" && r.took == 0 && err == nil {
 		end, err := d.Mapping.time(text)
 		if r.took = end - r.time; err != nil || r.took < 0 {
 			return cmp.Or(err, errors.New("it ends before it starts; mend its end_time"))
 		}
 	}
-	return nil
+	return err
 }
 
 func (d *decoder) readOutcome(r *row) error {
@@ -161,25 +161,25 @@ func (d *decoder) readOutcome(r *row) error {
 		if err := r.setStatus(cmp.Or(d.Mapping.Statuses[word], word)); err != nil {
 			return err
 		}
-	} else if r.err != "" {
-		r.setOutcome(r.err, 0)
+	} else if r.err != "" || r.result != "" {
+		r.setOutcome(cmp.Or(r.err, failureIn(r.result)), 0)
 	}
 	switch r.effect = strings.ToLower(c.word(fEffect)); results.Effect(r.effect) {
 	case results.NoEffect, noEffect, results.Created, results.Replayed, results.Unknown:
 	default:
 		return fmt.Errorf("%.40q is no effect; write created, replayed, none or unknown", r.effect)
 	}
+	if c.word(fModel) == "mock" {
+		r.flags |= mock
+	}
 	return cmp.Or(c.readFlag(r, fEscalated, escalated), c.readFlag(r, fCopy, redelivered))
 }
 
 func (c *cells) readFlag(r *row, f field, flag int64) error {
-	if !c.has(f) {
-		return nil
-	}
 	switch strings.ToLower(c.word(f)) {
+	case "", "false", "no", "n", "f", "0", "0.0":
 	case "true", "yes", "y", "t", "1", "1.0":
 		r.flags |= flag
-	case "false", "no", "n", "f", "0", "0.0", "":
 	default:
 		return fmt.Errorf("%s is %.40q; write true or false", fieldNames[f][0], c.word(f))
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/results"
 )
 
@@ -38,7 +39,9 @@ func TestEffectsOfWrites(t *testing.T) {
 		"created replayed  ":       {key + `"status":201`, key + `"status":200`},
 		"unknown unknown unknown":  {`"status":"timeout"`, `"status":502`, `"args":{}`},
 		"unknown unknown":          {`"error":"connection reset"`, `"result":{"error":"try later"}`},
-		"none none none":           {`"status":429`, `"status":503`, `"status":500,"effect":"none"`},
+		"unknown unknown created":  {`"status":503`, `"error":"HTTP 499"`, `"status":502,"result_id":"T-1"`},
+		"unknown created":          {`"status":200,"result":{"success":false}`, `"status":200,"result":{"success":true}`},
+		"none none none":           {`"status":429`, `"status":503,"effect":"none"`, `"status":500,"effect":"none"`},
 		"created created replayed": {one, two, one},
 		"created created    ":      {`"status":"ok","result_id":"None","idempotency_key":"None"`, `"status":"ok","result_id":"None","idempotency_key":"None"`},
 		"created unknown created":  {`"result":{"ref":"A"}`, `"result":{"ref":"A"}`, `"result":{"ref":"B"}`},
@@ -154,10 +157,30 @@ func TestRefusals(t *testing.T) {
 		"PK\x03\x04":                                            "save the sheet as CSV",
 		"":                                                      "holds no prompt, tool call or answer",
 		bomb.String():                                           "expands more than 1000 times",
-		"\x00\x00\x00\x01\n" + "\x7f\xff\xff\xff":               "over 256 MiB",
+		"\x00\x00\x00\x01\n" + "\x7f\xff\xff\xff":               "over 64 MiB",
 	} {
 		_, _, err := try(t, log, Mapping{})
 		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestAnEndlessRecordIsRefusedAtItsLimit(t *testing.T) {
+	for start, fill := range map[string]endless{rows(`"tool":"x"`): 'x', `[{"a":"`: 'x', "time,tool\n": ',', "time,tool\n\"": 'x'} {
+		in := &io.LimitedReader{R: io.MultiReader(strings.NewReader(start), fill), N: limits.RecordBytes + 1<<20}
+		_, _, err := collect(Open([]string{"-"}, Options{Stdin: in}))
+		require.ErrorContains(t, err, "one line or record is over 64 MiB", start)
+		require.Positive(t, in.N)
+	}
+}
+
+func TestRowsOfOneMomentKeepTheirOrderAcrossBatches(t *testing.T) {
+	var all, want []string
+	for i := range 20000 {
+		want = append(want, fmt.Sprint("t", i))
+		all = append(all, fmt.Sprintf(`{"time":1773478800,"session":"a","tool":"t%d"}`, i))
+	}
+	for _, log := range []string{strings.Join(all, "\n"), `{"count":1,"rows":[` + strings.Join(all[:19999], ",") + "],\"next\":{}}\n" + all[19999]} {
+		require.Equal(t, want, tools(read(t, log)[0]))
 	}
 }
 
@@ -168,14 +191,6 @@ func TestAnEndlessSessionIsRefusedBeforeItIsHeld(t *testing.T) {
 	for ; puts < 200 && s.put("a", 0, record) == nil; puts++ {
 	}
 	require.Equal(t, 128, puts)
-}
-
-func TestMuchWhiteSpaceIsReadInFewPieces(t *testing.T) {
-	in, reads := &bounded{Reader: io.LimitReader(endless('\n'), 8<<20)}, 0
-	for buffer := make([]byte, 1<<20); in.lines < 8<<20; reads++ {
-		_, _ = in.Read(buffer)
-	}
-	require.Equal(t, 9, reads)
 }
 
 func TestACallWithNoSessionIsUnattributed(t *testing.T) {
@@ -225,6 +240,11 @@ func TestColumnsOfArgumentsAndResults(t *testing.T) {
 		require.Contains(t, facts.Notes[notes-1], "add id: ref to that tool")
 	}
 	require.ErrorContains(t, Mapping{Columns: map[string]string{"prompt": "Text", "answer": "text"}}.Validate(), "column of answer too")
+}
+
+func TestATableSaysTrueAndFalse(t *testing.T) {
+	calls := read(t, "time,session,tool,result.success,result.partial\n1773478800,a,create_ticket,FALSE,\n1773478801,a,x,,true\n")[0].Calls
+	require.Equal(t, []any{results.Unknown, true}, []any{calls[0].Effect, calls[1].Partial})
 }
 
 func TestAWriteWithoutItsIdentityHasNoArguments(t *testing.T) {

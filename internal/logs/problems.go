@@ -5,89 +5,69 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/badday/badday/results"
+	"sync"
 )
 
-// A place is a file's index and a line in it, so that places sort as the input ran.
-type place int64
-
-const lineBits = 40
-
-func (l *load) where(at place) string {
-	if line := at & (1<<lineBits - 1); line > 0 {
-		return fmt.Sprintf("%s:%d", l.files[at>>lineBits], line)
-	}
-	return l.files[at>>lineBits]
+// A place is a line of a file. In a binary file, records count as lines.
+type place struct {
+	name       string
+	file, line int
 }
 
+func (p place) String() string { return fmt.Sprintf("%s:%d", p.name, p.line) }
+
+// A refusal ends the reading, since any result would be a guess or take too long.
+type refusal struct{ error }
+
+func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
 type problem struct {
-	at  place
+	place
 	err error
 }
 
-// A refusal ends the reading, since any result would be a guess or take too long.
-type refusal struct {
-	error
-	placed bool // it names its file and line
+// problems collects the input that cannot be read. Whichever worker finds them
+// first, those that are named are the first in the files.
+type problems struct {
+	mu               sync.Mutex
+	refused, skipped []problem // the first few
+	count            int
 }
 
-func refuse(format string, args ...any) error { return refusal{error: fmt.Errorf(format, args...)} }
-
-// skip records input that cannot be read. It gives an error if that is a refusal.
-func (l *load) skip(at place, err error) error {
+// skip records an error, if there is one.
+func (p *problems) skip(at place, err error) {
 	const named = 5
 	if err == nil {
-		return nil
+		return
 	}
-	if r := new(refusal); errors.As(err, r) {
-		if !r.placed {
-			err = refusal{fmt.Errorf("%s: %w", l.where(at), err), true}
-		}
-		return err
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	list := &p.skipped
+	if errors.As(err, new(refusal)) {
+		list = &p.refused
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.skipped++
-	l.problems = append(l.problems, problem{at, err})
-	slices.SortStableFunc(l.problems, func(a, b problem) int { return cmp.Compare(a.at, b.at) })
-	l.problems = l.problems[:min(len(l.problems), named)]
-	return nil
+	p.count++
+	*list = append(*list, problem{at, err})
+	slices.SortStableFunc(*list, func(a, b problem) int { return cmp.Or(a.file-b.file, a.line-b.line) })
+	*list = (*list)[:min(len(*list), named)]
 }
 
-func (l *load) unread() (doubts []string) {
-	for _, p := range l.problems {
-		doubts = append(doubts, fmt.Sprintf("%s cannot be read: %v", l.where(p.at), p.err))
+// refusal gives the first, or nil.
+func (p *problems) refusal() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.refused) == 0 {
+		return nil
 	}
-	if more := l.skipped - len(l.problems); more > 0 {
+	return refuse("%s: %w", p.refused[0].place, p.refused[0].err)
+}
+
+func (p *problems) doubts() (doubts []string) {
+	for _, skipped := range p.skipped {
+		doubts = append(doubts, fmt.Sprintf("%s cannot be read: %v", skipped.place, skipped.err))
+	}
+	if more := p.count - len(p.skipped); more > 0 {
 		doubts = append(doubts, fmt.Sprintf("%d more rows cannot be read; mend those that are named, then check again", more))
 	}
 	return doubts
-}
-
-// gaps counts what traces show to be missing from them.
-type gaps struct {
-	executed  int // tool spans
-	requested int // traces in which the model asked for a tool and none is recorded
-	example   string
-	startless int
-}
-
-func (g *gaps) add(other gaps) {
-	*g = gaps{g.executed + other.executed, g.requested + other.requested, cmp.Or(g.example, other.example), g.startless + other.startless}
-}
-
-func (g *gaps) tell(f *results.Facts) {
-	if g.requested > 0 {
-		text := fmt.Sprintf("in %d traces the model asked for a tool, such as %.60q, but no span shows one running, so none is counted; "+
-			"instrument the agent's framework as well as its model client", g.requested, g.example)
-		if g.executed == 0 {
-			f.Doubts = append(f.Doubts, text)
-		} else {
-			f.Notes = append(f.Notes, text)
-		}
-	}
-	if g.startless > 0 {
-		f.Doubts = append(f.Doubts, fmt.Sprintf("%d runs have an end but no start; export whole traces", g.startless))
-	}
 }

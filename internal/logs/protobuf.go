@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/binary"
@@ -9,8 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
@@ -19,6 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/loose"
 )
 
 // OTLP in protobuf: export requests end to end, or the Collector's records, each after its length.
@@ -34,98 +34,92 @@ func isFramed(head []byte) bool {
 	return len(head) > 4 && head[0] < 4 && (head[4] == batchTag || head[4] == '{' || head[4] == 0x28)
 }
 
-var errTornRecord = errors.New("the OTLP is damaged or cut short, and so the rest is lost; export it again")
-
-func readRecord(in io.Reader, size uint64, err error) ([]byte, error) {
-	if size > limits.LineBytes {
-		return nil, tooLong()
-	}
-	var record []byte
-	if err == nil {
-		record, err = io.ReadAll(io.LimitReader(in, int64(size)))
-	}
-	if errors.As(err, new(refusal)) {
-		return nil, err
-	} else if err != nil || uint64(len(record)) < size {
-		return nil, errTornRecord
-	}
-	return record, nil
+// splitProtobuf takes each field of a request for a request of its own.
+func (in *input) splitProtobuf() error {
+	return in.splitBinary((*decoder).addProtobuf, func(start []byte) (skip int, size uint64) {
+		if size, n := binary.Uvarint(start[1:]); start[0] == batchTag && n > 0 {
+			return 0, min(size, limits.RecordBytes) + uint64(1+n)
+		}
+		return -1, 0
+	})
 }
 
-func (d *decoder) readProtobuf(in *bufio.Reader) error {
-	for {
-		tag, err := in.ReadByte()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil || tag != batchTag {
-			return d.skip(d.at, cmp.Or(err, errTornRecord))
+func (in *input) splitFrames() error {
+	return in.splitBinary((*decoder).addFrame, func(start []byte) (skip int, size uint64) {
+		if len(start) < 4 {
+			return -1, 0
 		}
-		size, err := binary.ReadUvarint(in)
-		record, err := readRecord(in, size, err)
-		var batch tracepb.ResourceSpans
-		if err != nil || proto.Unmarshal(record, &batch) != nil {
-			return d.skip(d.at, cmp.Or(err, errTornRecord))
+		return 4, uint64(binary.BigEndian.Uint32(start))
+	})
+}
+
+// splitBinary reads records whose first bytes give their size, or else a skip of -1.
+func (in *input) splitBinary(parse parser, measure func(start []byte) (skip int, size uint64)) error {
+	torn := errors.New("the OTLP is damaged or cut short, and so the rest is lost; export it again")
+	var record bytes.Buffer
+	for in.parse = parse; ; in.at.line++ {
+		start, err := in.Peek(1 + binary.MaxVarintLen64)
+		if len(start) == 0 {
+			return err
 		}
-		if err := d.addSpans(protobufSpans(&batch)); err != nil {
+		skip, size := measure(start)
+		if size > limits.RecordBytes {
+			return tooLong()
+		} else if _, err := in.Discard(skip); err != nil {
+			return torn
+		}
+		record.Reset()
+		if _, err := io.CopyN(&record, in, int64(size)); errors.Is(err, io.EOF) {
+			return torn
+		} else if err != nil {
+			return err
+		}
+		if err := in.add(record.Bytes()); err != nil {
 			return err
 		}
 	}
 }
 
-// readFramed names each record by its number, as if it were a line.
-func (d *decoder) readFramed(in *bufio.Reader) error {
-	for {
-		var size uint32
-		err := binary.Read(in, binary.BigEndian, &size)
-		if d.at++; errors.Is(err, io.EOF) {
-			return nil
-		}
-		record, err := readRecord(in, uint64(size), err)
-		if err != nil {
-			return d.skip(d.at, err)
-		}
-		if err := d.skip(d.at, d.addFrame(record)); err != nil {
-			return err
-		}
-	}
-}
-
-func (d *decoder) addFrame(record []byte) error {
-	inflated, err := inflate(bytes.NewReader(record))
+func (d *decoder) addFrame(frame string) error {
+	inflated, err := inflate(strings.NewReader(frame))
 	if err != nil {
 		return err
 	}
 	defer inflated.Close()
-	if record, err = io.ReadAll(&bounded{Reader: inflated}); err != nil {
+	record, err := io.ReadAll(&meter{Reader: inflated})
+	if err != nil {
 		return err
+	} else if bytes.HasPrefix(record, []byte("{")) {
+		return d.addLine(loose.View(record))
 	}
-	if bytes.HasPrefix(record, []byte("{")) {
-		return d.addLine(view(record))
-	}
-	var request tracepb.TracesData
-	if err := proto.Unmarshal(record, &request); err != nil {
-		return fmt.Errorf("the record is not OTLP (%w); export it again", err)
-	}
-	return d.addSpans(protobufSpans(request.ResourceSpans...))
+	return d.addProtobuf(loose.View(record))
 }
 
-func protobufSpans(batches ...*tracepb.ResourceSpans) iter.Seq[rawSpan] {
-	return func(yield func(rawSpan) bool) {
-		for _, batch := range batches {
-			resource := keyValues(batch.GetResource().GetAttributes())
-			for _, scope := range batch.ScopeSpans {
-				for _, span := range scope.Spans {
-					if !yield(protobufSpan(span, resource)) {
-						return
-					}
-				}
+func (d *decoder) addProtobuf(request string) error {
+	if err := protobufSpans(loose.Bytes(request), d.addSpan); err != nil {
+		return fmt.Errorf("the OTLP is damaged (%w); export it again", err)
+	}
+	return nil
+}
+
+func protobufSpans(data []byte, add func(*rawSpan)) error {
+	var request tracepb.TracesData // the same on the wire as an export request, without gRPC
+	if err := proto.Unmarshal(data, &request); err != nil {
+		return err
+	}
+	for _, batch := range request.ResourceSpans {
+		resource := keyValues(batch.GetResource().GetAttributes())
+		for _, scope := range batch.ScopeSpans {
+			for _, span := range scope.Spans {
+				add(protobufSpan(span, resource))
 			}
 		}
 	}
+	return nil
 }
 
-func protobufSpan(s *tracepb.Span, resource attrs) rawSpan {
-	r := rawSpan{
+func protobufSpan(s *tracepb.Span, resource attrs) *rawSpan {
+	r := &rawSpan{
 		Span: Span{
 			TraceID: spanID(hex.EncodeToString(s.TraceId), traceBytes, false),
 			SpanID:  spanID(hex.EncodeToString(s.SpanId), spanBytes, false),

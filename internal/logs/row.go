@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
 )
 
@@ -18,11 +19,12 @@ type row struct {
 	prompt, answer, err    string
 	tool, args, key        string
 	result, resultID       string
-	fate, effect, ending   string
+	fate, effect           string
 	identity, requested    string
 
-	at, time, took, retryAfter   int64
+	time, took, retryAfter       int64
 	status, input, output, flags int64
+	file, order                  int64 // where it stood, which orders the rows of one moment
 }
 
 // A row's flags.
@@ -38,19 +40,21 @@ const (
 
 func (r *row) is(flag int64) bool { return r.flags&flag != 0 }
 
-func (r *row) texts() [15]*string {
-	return [...]*string{&r.tool, &r.args, &r.result, &r.key, &r.version, &r.fate, &r.prompt, &r.answer, &r.ending,
+func (r *row) tokens() bool { return r.input+r.output > 0 }
+
+func (r *row) texts() [14]*string {
+	return [...]*string{&r.tool, &r.args, &r.result, &r.key, &r.version, &r.fate, &r.prompt, &r.answer,
 		&r.turn, &r.err, &r.resultID, &r.effect, &r.requested, &r.identity}
 }
 
-func (r *row) numbers() [8]*int64 {
-	return [...]*int64{&r.at, &r.time, &r.took, &r.status, &r.flags, &r.retryAfter, &r.input, &r.output}
+func (r *row) numbers() [9]*int64 {
+	return [...]*int64{&r.file, &r.order, &r.time, &r.took, &r.status, &r.flags, &r.retryAfter, &r.input, &r.output}
 }
 
 // encode gives the row's form on the shelf, which leaves out its session.
 func (r *row) encode(to []byte) []byte {
 	for _, number := range r.numbers() {
-		to = binary.LittleEndian.AppendUint64(to, uint64(*number))
+		to = binary.AppendUvarint(to, uint64(*number))
 	}
 	for i, text := range r.texts() {
 		if *text != "" {
@@ -63,7 +67,8 @@ func (r *row) encode(to []byte) []byte {
 func (r *row) decode(from string) {
 	*r = row{}
 	for _, number := range r.numbers() {
-		*number, from = int64(binary.LittleEndian.Uint64(bytesOf(from))), from[8:]
+		value, size := binary.Uvarint(loose.Bytes(from))
+		*number, from = int64(value), from[size:]
 	}
 	for texts := r.texts(); from != ""; {
 		text := texts[from[0]]
@@ -78,10 +83,10 @@ func rawJSON(text string) json.RawMessage {
 	if text == "" {
 		return nil
 	}
-	return bytesOf(text)
+	return loose.Bytes(text)
 }
 
-// fill makes the call that the row records, all but its effect.
+// fill makes the call that the row records.
 func (r *row) fill(c *results.Call, label func(*results.Call)) {
 	c.Tool, c.Start, c.Took = r.tool, instant(r.time), time.Duration(r.took)
 	c.Args, c.Key, c.Copy = rawJSON(r.args), r.key, r.is(redelivered)
@@ -101,5 +106,5 @@ func (r *row) fill(c *results.Call, label func(*results.Call)) {
 	if label != nil {
 		label(c)
 	}
-	c.Identity = cmp.Or(r.identity, c.Identity)
+	c.Identity, c.Effect = cmp.Or(r.identity, c.Identity), r.effectOf(c)
 }

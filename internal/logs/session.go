@@ -40,7 +40,7 @@ func session(id string, rows []*row, label func(*results.Call)) *results.Session
 		if a.time != b.time {
 			return cmp.Compare(a.time, b.time)
 		}
-		return cmp.Or(cmp.Compare(a.stage(), b.stage()), cmp.Compare(a.at, b.at))
+		return cmp.Or(cmp.Compare(a.stage(), b.stage()), cmp.Compare(a.order, b.order))
 	})
 	rows = withoutCopies(rows)
 	calls, t := 0, turns{first: -1}
@@ -61,8 +61,7 @@ func session(id string, rows []*row, label func(*results.Call)) *results.Session
 		s.Calls = s.Calls[:len(s.Calls)+1]
 		c := &s.Calls[len(s.Calls)-1]
 		c.ID, c.Turn = uint64(len(s.Calls)), turn
-		r.fill(c, label)
-		if c.Effect = r.effectOf(c); c.Effect == results.Created && r.effect == "" {
+		if r.fill(c, label); c.Effect == results.Created && r.effect == "" {
 			w.settle(c)
 		}
 	}
@@ -87,14 +86,13 @@ func (r *row) stage() int {
 // withoutCopies drops the rows that one file repeats from another, as exports
 // that overlap do. Equal rows in one file are all kept.
 func withoutCopies(rows []*row) []*row {
-	file := func(r *row) int64 { return r.at >> lineBits }
-	if !slices.ContainsFunc(rows, func(r *row) bool { return file(r) != file(rows[0]) }) {
+	if !slices.ContainsFunc(rows, func(r *row) bool { return r.file != rows[0].file }) {
 		return rows
 	}
 	inFile, kept := map[row]int{}, map[row]int{}
 	return slices.DeleteFunc(rows, func(r *row) bool {
 		here, anywhere := *r, *r
-		here.at, anywhere.at = file(r), 0
+		here.order, anywhere.order, anywhere.file = 0, 0, 0
 		if inFile[here]++; inFile[here] > kept[anywhere] {
 			kept[anywhere]++
 			return false

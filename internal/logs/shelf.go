@@ -3,17 +3,16 @@ package logs
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"slices"
 	"sync"
-	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/loose"
 )
 
 const (
@@ -37,7 +36,7 @@ type bin struct {
 	tail    []byte
 	extents []extent
 	spilled int64
-	first   map[uint64]int64 // each key's earliest time, by its hash
+	first   map[uint64]int64 // each key's earliest time and later its number, by its hash
 }
 
 type extent struct{ offset, size int64 }
@@ -58,38 +57,38 @@ func (s *shelf) put(key string, time int64, record []byte) error {
 	case size > binBytes/16 && cap(b.tail) < binBytes: // this is no small log, so grow once
 		b.tail = slices.Grow(b.tail, binBytes-len(b.tail))
 	case size > binBytes:
-		if err := s.spill(b); errors.Is(err, errCrowded) {
-			return refuse("session or trace %.80q holds over %d MiB, the limit; is log.columns.session the right column?", key, limits.SessionBytes>>20)
-		} else if err != nil {
-			return refuse("cannot sort the log in a temporary file: %w; set TMPDIR to a folder with room for it", err)
+		if err := s.spill(b, key); err != nil {
+			return err
 		}
 	}
-	b.tail = appendText(appendText(b.tail, key), view(record))
+	b.tail = appendText(appendText(b.tail, key), loose.View(record))
 	return nil
 }
 
-var errCrowded = errors.New("a bin is too full")
-
-func (s *shelf) spill(b *bin) (err error) {
+func (s *shelf) spill(b *bin, key string) (err error) {
+	const noRoom = "cannot sort the log in a temporary file: %w; set TMPDIR to a folder with room for it"
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A bin is read back whole. Only one key makes it so much fuller than the rest.
 	if b.spilled += int64(len(b.tail)); b.spilled > max(limits.SessionBytes, 4*s.size/binCount) {
-		return errCrowded
+		return refuse("session or trace %.80q holds over %d MiB, the limit; is log.columns.session the right column?", key, limits.SessionBytes>>20)
 	}
 	if s.file == nil {
 		if s.file, err = os.CreateTemp("", "badday-log-"); err != nil {
-			return err
+			return refuse(noRoom, err)
 		}
 		_ = os.Remove(s.file.Name()) // now, so that a kill leaves nothing; Windows waits for close
 	}
 	n, err := s.file.Write(b.tail)
+	if err != nil {
+		return refuse(noRoom, err)
+	}
 	b.extents = append(b.extents, extent{s.size, int64(n)})
 	s.size += int64(n)
 	if b.tail = b.tail[:0]; cap(b.tail) > 2*binBytes {
 		b.tail = nil
 	}
-	return err
+	return nil
 }
 
 func (s *shelf) close() {
@@ -99,8 +98,8 @@ func (s *shelf) close() {
 	}
 }
 
-// ranks gives each key's place, from 1, in order of earliest time.
-func (s *shelf) ranks() func(key string) int {
+// number gives each key its place, from 1, in order of earliest time. No record may come after.
+func (s *shelf) number() {
 	type start struct {
 		time int64
 		hash uint64
@@ -115,10 +114,11 @@ func (s *shelf) ranks() func(key string) int {
 	for i, start := range starts {
 		s.bins[start.hash%binCount].first[start.hash] = int64(i + 1)
 	}
-	return func(key string) int {
-		hash := xxhash.Sum64String(key)
-		return int(s.bins[hash%binCount].first[hash])
-	}
+}
+
+func (s *shelf) numberOf(key string) int {
+	hash := xxhash.Sum64String(key)
+	return int(s.bins[hash%binCount].first[hash])
 }
 
 // gather builds a value from each key's records, on several cores, and hands
@@ -174,7 +174,7 @@ func (r *binReader) read(s *shelf, b *bin, each func(key string, records []strin
 	}
 	r.data, b.tail = append(r.data, b.tail...), nil
 	index := make(map[string]int, len(b.first))
-	for rest := view(r.data); rest != ""; {
+	for rest := loose.View(r.data); rest != ""; {
 		key := takeText(&rest)
 		i, ok := index[key]
 		if !ok {
@@ -200,11 +200,7 @@ func appendText(to []byte, text string) []byte {
 }
 
 func takeText(from *string) (text string) {
-	size, head := binary.Uvarint(bytesOf(*from))
+	size, head := binary.Uvarint(loose.Bytes(*from))
 	text, *from = (*from)[head:][:size], (*from)[head:][size:]
 	return text
 }
-
-// view and bytesOf convert without a copy, so the bytes must not change while the string is in use.
-func view(b []byte) string    { return unsafe.String(unsafe.SliceData(b), len(b)) }
-func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

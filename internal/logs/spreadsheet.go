@@ -12,7 +12,7 @@ import (
 // isNull knows how databases, spreadsheets and data frames write an empty cell.
 func isNull(word string) bool {
 	switch word {
-	case "NULL", "null", "NaN", "nan", "None", "N/A", "n/a", "NA", "#N/A", `\N`, "-":
+	case "", "NULL", "null", "NaN", "nan", "None", "N/A", "n/a", "NA", "#N/A", `\N`, "-":
 		return true
 	}
 	return false

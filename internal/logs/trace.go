@@ -2,115 +2,116 @@ package logs
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/badday/badday/results"
 )
 
 // traceRows gives the rows of one trace. It changes the spans.
 func traceRows(spans []Span) (rows []row, g gaps) {
-	nodes, about, startless := tree(spans)
-	g.startless = startless
-	// A trace is mostly one session, named on any of its spans; a batch job's holds several.
-	var ids []string
-	parts := map[string][]*node{}
-	for _, n := range nodes {
-		id := ""
-		if n.owner != nil {
-			id = n.owner.Session
-		}
-		if parts[id] = append(parts[id], n); id != "" && len(parts[id]) == 1 {
-			ids = append(ids, id)
-		}
-		if n.Kind == toolSpan {
-			g.executed++
-		}
-		for tool := range strings.Lines(n.Requested) {
-			if n.Kind == modelSpan && !strings.HasPrefix(tool, "final_") { // these carry the answer, and never run
-				g.example = cmp.Or(g.example, strings.TrimSpace(tool))
-			}
-		}
-	}
-	if g.executed == 0 && g.example != "" {
-		g.requested = 1
-	} else {
-		g.example = ""
-	}
 	trace := spans[0].TraceID
-	if len(ids) <= 1 || about.Session != "" {
-		return turnRows(nodes, cmp.Or(append(append([]string{about.Session}, ids...), trace)...), &about), g
-	}
-	if slices.ContainsFunc(parts[""], (*node).isCall) {
-		rows = turnRows(parts[""], trace, &about)
-	}
-	for _, id := range ids {
-		for _, n := range parts[id] {
-			if n.owner == n {
-				n.up, n.Parent = nil, ""
-			}
+	nodes, about, startless := tree(spans)
+	g = gapsIn(nodes)
+	g.startless = startless
+
+	// A trace is mostly one session, named on any of its spans; a batch job's holds several.
+	var unnamed []*node
+	named := map[string][]*node{}
+	for _, n := range nodes {
+		if n.owner == nil {
+			unnamed = append(unnamed, n)
+		} else {
+			named[n.owner.Session] = append(named[n.owner.Session], n)
 		}
-		rows = append(rows, turnRows(parts[id], id, &Span{})...)
+	}
+	ids := slices.Sorted(maps.Keys(named))
+	if len(ids) <= 1 || about.Session != "" {
+		rows = sessionRows(nodes, cmp.Or(about.Session, cmp.Or(ids...), trace), &about)
+	} else {
+		if slices.ContainsFunc(unnamed, (*node).isCall) {
+			rows = sessionRows(unnamed, trace, &about)
+		}
+		for _, id := range ids {
+			for _, n := range named[id] {
+				n.top, n.owner.up, n.owner.Parent = n.owner, nil, ""
+			}
+			rows = append(rows, sessionRows(named[id], id, &Span{})...)
+		}
+	}
+	first := int64(xxhash.Sum64String(trace) >> 2) // any fixed order will do for rows of one moment in two traces
+	for i := range rows {
+		rows[i].order = first + int64(i)
 	}
 	return rows, g
 }
 
-// turnRows divides a session's spans in one trace into turns: a caller that
-// sends one traceparent with every message puts them all in one.
-func turnRows(nodes []*node, session string, about *Span) (rows []row) {
+// sessionRows gives the rows of one session's spans in one trace.
+func sessionRows(nodes []*node, session string, about *Span) (rows []row) {
 	if !slices.ContainsFunc(nodes, func(n *node) bool {
-		return n.isCall() || n.Kind == agentSpan || n.up == nil && n.Error != "" && cmp.Or(n.Session, n.Prompt, about.Session) != "" // it failed before any call
+		failedAtOnce := n.up == nil && n.Error != "" && cmp.Or(n.Session, n.Prompt, about.Session) != ""
+		return n.isCall() || n.Kind == agentSpan || failedAtOnce
 	}) {
 		return nil // a health check, say
 	}
-	if n := nodes[0]; n.Kind == toolSpan && n.Parent == "" && !slices.ContainsFunc(nodes, func(other *node) bool { return other.up == nil && other != n || other.Kind == agentSpan }) {
+	if root := nodes[0]; root.Kind == toolSpan && root.Parent == "" &&
+		!slices.ContainsFunc(nodes, func(n *node) bool { return n.top != root || n.Kind == agentSpan }) {
 		// The tool lost its caller's context, so its trace is no turn, and no session unless it names one.
-		rows = callRows(nodes)
-		for i := range rows {
-			if rows[i].version = n.Version; session != n.TraceID {
-				rows[i].session = session
-			}
+		if session == root.TraceID {
+			session = ""
 		}
-		return rows
+		return stamp(callRows(nodes), session, "", root.Version)
 	}
-	var entries []*node // tops with an agent or a model below
-	tops := map[*node]*node{}
-	for _, n := range nodes {
-		if n.Kind == agentSpan || n.Kind == modelSpan && n.up != nil {
-			if top := topOf(n, tops); (top.Remote || top.Parent == "" && top.owner == top) && !top.isCall() && !slices.Contains(entries[max(len(entries)-1, 0):], top) {
-				entries = append(entries, top)
-			}
-		}
-	}
-	slices.SortStableFunc(entries, func(a, b *node) int { return cmp.Compare(a.Start, b.Start) })
-	entries = slices.Compact(entries)
-	for i := 0; len(nodes) > 0; i++ {
-		size := len(nodes)
-		if i+1 < len(entries) {
-			size, _ = slices.BinarySearchFunc(nodes, entries[i+1].Start, func(n *node, start int64) int { return cmp.Compare(n.Start, start) })
-		}
-		if size == 0 {
-			continue
-		}
-		from := len(rows)
-		rows = append(append(rows, talkRows(nodes[:size], about)...), callRows(nodes[:size])...)
+	for i, turn := range turnsOf(nodes) {
 		version := about.Version
-		for _, n := range nodes[:size] {
+		for _, n := range turn {
 			if n.isCall() || n.Kind == agentSpan { // a gateway in the same trace has a version of its own
 				version = cmp.Or(version, n.Version)
 			}
 		}
-		turn := nodes[0].TraceID + "/" + strconv.Itoa(i)
-		for j := from; j < len(rows); j++ {
-			rows[j].session, rows[j].turn, rows[j].version, rows[j].at = session, turn, cmp.Or(version, nodes[0].Version), int64(j)
-		}
-		nodes = nodes[size:]
+		name := turn[0].TraceID + "/" + strconv.Itoa(i)
+		rows = append(rows, stamp(append(talkRows(turn, about), callRows(turn)...), session, name, cmp.Or(version, turn[0].Version))...)
 	}
 	return rows
 }
 
+func stamp(rows []row, session, turn, version string) []row {
+	for i := range rows {
+		rows[i].session, rows[i].turn, rows[i].version = session, turn, version
+	}
+	return rows
+}
+
+// turnsOf divides spans wherever a message enters the agent: a caller that
+// sends one traceparent with every message puts them all in one trace.
+func turnsOf(nodes []*node) (turns [][]*node) {
+	thinks := map[*node]bool{} // tops with an agent or a model below
+	for _, n := range nodes {
+		if n.Kind == agentSpan || n.Kind == modelSpan {
+			thinks[n.top] = true
+		}
+	}
+	from, entered := 0, false
+	for _, n := range nodes {
+		if !thinks[n] || n.isCall() || !n.Remote && (n.Parent != "" || n.owner != n) {
+			continue
+		}
+		at, _ := slices.BinarySearchFunc(nodes, n.Start, func(n *node, start int64) int { return cmp.Compare(n.Start, start) })
+		if entered && at > from {
+			turns, from = append(turns, nodes[from:at]), at
+		}
+		entered = true
+	}
+	return append(turns, nodes[from:])
+}
+
 // talkRows gives a turn's prompt and, if one span covers the turn, its answer.
 func talkRows(nodes []*node, about *Span) []row {
-	var top, asked, answered *node
 	// The model's own messages are the last resort; among the rest, the outermost span knows best.
 	distance := func(n *node) int {
 		if n.Kind == modelSpan {
@@ -118,37 +119,75 @@ func talkRows(nodes []*node, about *Span) []row {
 		}
 		return n.depth
 	}
-	handedOver, lastCall := about.Escalated, int64(0)
+	var top, asked, answered *node
+	prompt, answer := row{time: nodes[0].Start, flags: asks | traced}, row{flags: ends}
+	lastCall := int64(0)
 	for _, n := range nodes {
 		if n.up == nil && !n.isCall() && (top == nil || n.End-n.Start > top.End-top.Start) {
 			top = n
 		}
 		if n.Prompt != "" && n.Kind != toolSpan && (asked == nil || distance(n) < distance(asked)) {
-			asked = n
+			asked, prompt.prompt = n, n.Prompt
 		}
 		if n.Answer != "" && n.Kind != toolSpan && (answered == nil || distance(n) <= distance(answered)) {
-			answered = n
+			answered, answer.answer = n, n.Answer
 		}
 		if n.isCall() {
 			lastCall = n.Start
 		}
-		handedOver = handedOver || n.Escalated
+		if n.Escalated || about.Escalated {
+			answer.flags |= escalated
+		}
 	}
-	prompt := row{time: nodes[0].Start, flags: asks | traced, prompt: about.Prompt}
-	if asked != nil {
-		prompt.prompt = cmp.Or(prompt.prompt, asked.Prompt)
-	}
-	if top == nil || top.End == 0 || top.Parent != "" && !top.Remote && (top.Start > prompt.time || top.End < lastCall) {
+	prompt.prompt, answer.answer = cmp.Or(about.Prompt, prompt.prompt), cmp.Or(about.Answer, answer.answer)
+	if top == nil || top.End == 0 {
 		return []row{prompt}
 	}
-	answer := row{time: max(top.End, prompt.time), flags: ends, answer: about.Answer}
-	if answered != nil {
-		answer.answer = cmp.Or(answer.answer, answered.Answer)
+	if lostRoot := top.Parent != "" && !top.Remote; lostRoot && (top.Start > prompt.time || top.End < lastCall) {
+		return []row{prompt}
 	}
-	if handedOver {
-		answer.flags |= escalated
-	}
+	answer.time = max(top.End, prompt.time)
 	answer.setOutcome(top.Error, top.Status)
-	answer.ending = string(answer.endingOf())
 	return []row{prompt, answer}
+}
+
+// gaps counts what traces show to be missing from them.
+type gaps struct {
+	executed  int // traces with a tool's span
+	requested int // traces with none, though the model asked for a tool
+	example   string
+	startless int // spans
+}
+
+func gapsIn(nodes []*node) gaps {
+	if slices.ContainsFunc(nodes, func(n *node) bool { return n.Kind == toolSpan }) {
+		return gaps{executed: 1}
+	}
+	for _, n := range nodes {
+		for tool := range strings.Lines(n.Requested) {
+			if n.Kind == modelSpan && !strings.HasPrefix(tool, "final_") { // these carry the answer, and never run
+				return gaps{requested: 1, example: strings.TrimSpace(tool)}
+			}
+		}
+	}
+	return gaps{}
+}
+
+func (g *gaps) add(other gaps) {
+	*g = gaps{g.executed + other.executed, g.requested + other.requested, max(g.example, other.example), g.startless + other.startless}
+}
+
+func (g *gaps) tell(f *results.Facts) {
+	if g.requested > 0 {
+		text := fmt.Sprintf("in %d traces the model asked for a tool, such as %.60q, but no span shows one running, so none is counted; "+
+			"instrument the agent's framework as well as its model client", g.requested, g.example)
+		if g.executed == 0 {
+			f.Doubts = append(f.Doubts, text)
+		} else {
+			f.Notes = append(f.Notes, text)
+		}
+	}
+	if g.startless > 0 {
+		f.Doubts = append(f.Doubts, fmt.Sprintf("%d runs have an end but no start; export whole traces", g.startless))
+	}
 }

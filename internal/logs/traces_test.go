@@ -134,3 +134,10 @@ func TestAToolSpanAloneIsUnattributed(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []int{1, 500}, []int{facts.Strays.Writes, facts.Strays.Examples[0].Status})
 }
+
+func TestAToolsErrorInALangSmithPatchIsAFailure(t *testing.T) {
+	const run = `{"id":"a","trace_id":"t","parent_run_id":"r",`
+	sessions := read(t, run+`"run_type":"tool","name":"create_ticket","start_time":1773478800}`+"\n"+
+		run+`"dotted_order":"","end_time":1773478801,"outputs":{"output":{"type":"tool","status":"error","content":"the desk is down"}}}`)
+	require.Equal(t, []string{"create_ticket unknown"}, tools(sessions[0]))
+}

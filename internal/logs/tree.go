@@ -11,7 +11,7 @@ const aboutTrace = "trace"
 // A node is a span in its tree.
 type node struct {
 	*Span
-	up       *node
+	up, top  *node
 	children []*node
 	depth    int
 	owner    *node // the outermost span, from this one up, that names a session
@@ -69,7 +69,7 @@ func tree(spans []Span) (nodes []*node, about Span, startless int) {
 }
 
 func descend(top *node) {
-	top.depth = 1
+	top.depth, top.top = 1, top
 	for queue := []*node{top}; len(queue) > 0; queue = queue[1:] {
 		n := queue[0]
 		if n.owner == nil && n.Session != "" {
@@ -77,7 +77,7 @@ func descend(top *node) {
 		}
 		for _, child := range n.children {
 			if child.depth == 0 {
-				child.depth, child.owner, child.host = n.depth+1, n.owner, n.host
+				child.depth, child.top, child.owner, child.host = n.depth+1, top, n.owner, n.host
 				if n.isCall() || n.Kind == agentSpan {
 					child.host = n
 				}
@@ -85,17 +85,4 @@ func descend(top *node) {
 			}
 		}
 	}
-}
-
-// topOf remembers its answers, so that a long chain is climbed once.
-func topOf(n *node, tops map[*node]*node) *node {
-	var path []*node
-	for ; n.up != nil && tops[n] == nil; n = n.up {
-		path = append(path, n)
-	}
-	top := cmp.Or(tops[n], n)
-	for _, below := range path {
-		tops[below] = top
-	}
-	return top
 }

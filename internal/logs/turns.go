@@ -36,13 +36,13 @@ func (t *turns) add(r *row) int {
 	}
 	t.first = -1
 	turn := &t.list[i]
-	if r.prompt != "" && r.prompt == turn.Prompt && r.tool == "" && r.input+r.output == 0 && (!r.is(ends) || turn.Ending != results.Unseen) && turn.Faults == nil {
+	if r.prompt != "" && r.prompt == turn.Prompt && r.tool == "" && !r.tokens() && (!r.is(ends) || turn.Ending != results.Unseen) && turn.Faults == nil {
 		turn.Faults = []results.Fault{{Kind: Resend, For: instant(r.time).Sub(turn.Start)}}
 	}
 	turn.Prompt = cmp.Or(turn.Prompt, r.prompt)
 	if r.is(ends) && (turn.Faults == nil || turn.Ending != results.Answered) { // of a message sent twice, the first answer counts
 		turn.Took = max(turn.Took, time.Duration(r.time+r.took-turn.Start.UnixNano()))
-		turn.Answer, turn.Ending = cmp.Or(r.answer, turn.Answer), results.Ending(r.ending)
+		turn.Answer, turn.Ending = cmp.Or(r.answer, turn.Answer), r.ending()
 		turn.Escalated = turn.Escalated || r.is(escalated)
 		if r.tool == "" {
 			turn.Error = r.err

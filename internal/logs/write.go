@@ -41,11 +41,7 @@ func LinesWriter(out io.Writer) Writer {
 // CSVWriter writes the plain log as CSV whose cells a spreadsheet never takes for formulas.
 func CSVWriter(out io.Writer) Writer {
 	w := csv.NewWriter(struct{ io.Writer }{out}) // so that a flush does not reach a buffer that out may be
-	var header []string
-	for _, names := range fieldNames[:written] {
-		header = append(header, names[0])
-	}
-	_ = w.Write(header) // an error stays until it is asked for
+	_ = w.Write(mainNames()[:written])           // an error stays until it is asked for
 	return func(s *results.Session) error {
 		for _, l := range lines(s) {
 			for f, value := range l.text {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unsafe"
 
+	json "github.com/goccy/go-json"
 	"github.com/tidwall/gjson"
 )
 
@@ -15,9 +16,12 @@ func Parse(text []byte) gjson.Result { return gjson.Parse(View(text)) }
 // View gives bytes as a string without copying them. They must not change while it is in use.
 func View(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
-// Valid is gjson's check with a limit on depth, which gjson lacks. It is below
-// that of encoding/json, which would refuse to write the text again.
-func Valid(text string) bool { return !Deeper(text, 5000) && gjson.Valid(text) }
+// Bytes is the reverse of View. Nothing may write to the result.
+func Bytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+// Valid reports whether the text is JSON. Its limit on depth is below that of
+// encoding/json, which would refuse to write the text again inside other values.
+func Valid(text string) bool { return !Deeper(text, 5000) && json.Valid(Bytes(text)) }
 
 // Deeper reports whether JSON is nested more than so many levels deep.
 func Deeper(text string, levels int) bool {

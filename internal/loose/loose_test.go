@@ -1,6 +1,7 @@
 package loose
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -13,4 +14,16 @@ func TestFromPython(t *testing.T) {
 	for _, text := range []string{"", "None", "{'a': datetime(1)}", "{'a", strings.Repeat("[", 1<<20)} {
 		require.Empty(t, FromPython(text))
 	}
+}
+
+func FuzzLoose(f *testing.F) {
+	for _, seed := range []string{`{"a":[1.5e3,"\u00e9\n",null]}`, `{'a': (None, '\xa0')}`, "{}\x00", strings.Repeat("[", 10001) + strings.Repeat("]", 10001)} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		require.Equal(t, json.Valid([]byte(text)) && !Deeper(text, 5000), Valid(text))
+		if mended := FromPython(text); mended != "" {
+			require.True(t, json.Valid([]byte(mended)))
+		}
+	})
 }

@@ -1,0 +1,77 @@
+package logs
+
+import (
+	"bufio"
+
+	"github.com/badday/badday/internal/loose"
+)
+
+const batchBytes = 256 << 10
+
+// An input is one file, which a format splits into records. They go to the
+// load's workers in batches.
+type input struct {
+	*bufio.Reader
+	*load
+	meter meter
+	at    place  // of the next record
+	parse parser // of each record
+	batch *decoder
+}
+
+// A parser shelves what one record holds, or says why it cannot.
+type parser func(d *decoder, record string) error
+
+// A decoder is one batch of records, and the scratch space for reading them.
+type decoder struct {
+	*load
+	text    []byte // the records, end to end
+	records []piece
+
+	at       place
+	order    int64 // of the next row, among all rows
+	commas   bool  // the file comes from where 1.234 may be over a thousand
+	meanings map[string][]column
+	cells    cells
+	buffer   []byte
+}
+
+type piece struct{ line, size int }
+
+// add queues a record, given in parts. An error means that the reading is over.
+func (in *input) add(parts ...[]byte) error {
+	if in.batch == nil {
+		in.batch = in.decoders.Get().(*decoder)
+		in.batch.text, in.batch.records = in.batch.text[:0], in.batch.records[:0]
+	}
+	d, from := in.batch, len(in.batch.text)
+	for _, part := range parts {
+		d.text = append(d.text, part...)
+	}
+	d.records = append(d.records, piece{in.at.line, len(d.text) - from})
+	if in.meter.mark(); len(d.text)+len(d.records) < batchBytes {
+		return nil
+	}
+	in.flush()
+	return in.refusal()
+}
+
+func (in *input) flush() {
+	d, parse := in.batch, in.parse
+	if d == nil {
+		return
+	}
+	in.batches++
+	in.batch, d.at, d.order, d.commas = nil, in.at, in.batches<<32, false
+	in.workers.Go(func() error {
+		defer d.decoders.Put(d)
+		text := loose.View(d.text)
+		for _, record := range d.records {
+			d.at.line = record.line
+			err := parse(d, text[:record.size])
+			d.skip(d.at, err)
+			text = text[record.size:]
+		}
+		return nil
+	})
+}
