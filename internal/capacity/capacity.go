@@ -32,6 +32,8 @@ type Level struct {
 	Sessions    int             `json:"sessions"`
 	P95         float64         `json:"p95_seconds"`
 	Waits
+
+	untested []string // the checks that had nothing to judge
 }
 
 type search struct {
@@ -53,8 +55,8 @@ type trial struct {
 // halves the gap until it is within a twentieth. It saves the report.
 func Run(ctx context.Context, sc *scenarios.Scenario, bounds Bounds, o harness.Options) (r *report.Report, err error) {
 	s := &search{scenario: sc}
-	progress := o.Progress
-	o.OnSession, o.Progress = s.add, nil
+	progress, late := o.Progress, false
+	o.OnSession, o.OnEvent, o.Progress = s.add, func(e *results.Event) { late = late || e.Reopened }, nil
 	if s.stage, err = harness.Start(ctx, sc, o); err != nil {
 		return nil, err
 	}
@@ -85,9 +87,17 @@ func Run(ctx context.Context, sc *scenarios.Scenario, bounds Bounds, o harness.O
 	if r, err = s.stage.Close(); err != nil {
 		return nil, err
 	}
-	levels, err := s.review(r.Dir)
-	if err != nil {
-		return nil, err
+	if late { // the saved log also holds the writes that came after their session's seal
+		for i, t := range s.trials {
+			s.trials[i] = s.newTrial(t.level.Concurrency, t.last)
+		}
+		if _, err := results.Open(r.Dir)(s.add); err != nil {
+			return nil, err
+		}
+	}
+	var levels []Level
+	for _, t := range s.trials {
+		levels = append(levels, t.result())
 	}
 	slices.SortFunc(levels, func(a, b Level) int { return a.Concurrency - b.Concurrency })
 	conclude(r, levels, bounds)
@@ -129,19 +139,6 @@ func (s *search) try(ctx context.Context, concurrency int) (level Level, whole b
 	return t.result(), whole
 }
 
-// review judges the levels again from the saved log, which also holds the
-// writes that came after their session's seal.
-func (s *search) review(dir string) (levels []Level, err error) {
-	for i, t := range s.trials {
-		s.trials[i] = s.newTrial(t.level.Concurrency, t.last)
-	}
-	_, err = results.Open(dir)(s.add)
-	for _, t := range s.trials {
-		levels = append(levels, t.result())
-	}
-	return levels, err
-}
-
 func (t *trial) result() Level {
 	level := t.level
 	summary := t.judge.Summary(&results.Facts{Run: results.Run{Origin: results.Driven}})
@@ -149,7 +146,9 @@ func (t *trial) result() Level {
 	level.average(level.Sessions)
 	for _, c := range summary.Checks {
 		// A check that had nothing to judge has not broken. One that could not tell may have.
-		if c.Verdict != results.Pass && !c.Untested {
+		if c.Untested {
+			level.untested = append(level.untested, c.Name)
+		} else if c.Verdict != results.Pass {
 			level.Verdict, level.Broken = level.Verdict.Worse(c.Verdict), append(level.Broken, c)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/badday/badday/harness"
+	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
 )
@@ -87,4 +88,14 @@ func TestALevelWhoseSessionsWentUnseenDoesNotHold(t *testing.T) {
 	s.add(&results.Session{ID: "a", Start: results.Start{N: 1}, Turns: []results.Turn{{Prompt: "hi", Ending: results.Unseen}},
 		Calls: []results.Call{{Tool: "query_metrics", Role: results.Read, Status: 200}}})
 	require.Equal(t, results.Inconclusive, s.trials[0].result().Verdict)
+}
+
+func TestAFailureThatNoLevelCanShowIsNoPass(t *testing.T) {
+	verdict := func(untested ...string) results.Verdict {
+		r := &report.Report{Summary: results.Summary{Checks: []results.Check{{Name: "connections", Verdict: results.Fail, Detail: "they leak"}}}}
+		conclude(r, []Level{{Concurrency: 10, Verdict: results.Pass, untested: untested}}, Bounds{1, 10})
+		return r.Summary.Verdict
+	}
+	require.Equal(t, results.Inconclusive, verdict("connections"))
+	require.Equal(t, results.Pass, verdict("escalation"), "a count over all levels may be past a limit that each keeps")
 }

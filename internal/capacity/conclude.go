@@ -48,15 +48,25 @@ func conclude(r *report.Report, levels []Level, bounds Bounds) {
 			c.Verdict, c.Fix, c.Worst = level.Verdict, broken.Fix, broken.Worst
 		}
 	}
-	evidence := r.Summary.Check("evidence")
-	if r.Summary.Unattributed > 0 {
-		evidence.Detail, evidence.Fix = fmt.Sprintf("%d calls could not be tied to a session.", r.Summary.Unattributed), "Run badday doctor on this scenario."
-	}
-	if evidence.Detail != "" {
-		c.Verdict, c.Detail, c.Fix = results.Inconclusive, c.Detail+" But: "+evidence.Detail, evidence.Fix
+	if gap := gapIn(r.Summary, levels); gap.Detail != "" {
+		c.Verdict, c.Detail, c.Fix = results.Inconclusive, c.Detail+" But: "+gap.Detail, gap.Fix
 	}
 	r.Summary.Checks, r.Summary.Verdict, r.Rerun = []results.Check{c}, c.Verdict, nil
 	r.Sections, r.Extra = append(r.Sections, section(c.Detail, levels)), map[string]any{"capacity": result}
+}
+
+// gapIn gives what the run as a whole shows that keeps the levels from a verdict.
+func gapIn(whole results.Summary, levels []Level) results.Check {
+	if whole.Unattributed > 0 {
+		return results.Check{Detail: fmt.Sprintf("%d calls could not be tied to a session.", whole.Unattributed), Fix: "Run badday doctor on this scenario."}
+	}
+	for _, c := range whole.Checks {
+		if c.Verdict == results.Fail && !slices.ContainsFunc(levels, func(l Level) bool { return !slices.Contains(l.untested, c.Name) }) {
+			c.Detail = c.Name + " fails over the whole search, and no one level can show it: " + c.Detail
+			return c
+		}
+	}
+	return whole.Check("evidence")
 }
 
 // bottleneck tells where sessions lost the time that they took longer at the higher level.

@@ -29,22 +29,16 @@ type Finding struct {
 	File     string        `json:"file"`
 }
 
-func (c coverage) String() string {
-	return fmt.Sprintf("%d of %d single faults, %d of %d pairs, %d longer plans", c.Singles, c.SinglesPlanned, c.Pairs, c.PairsPlanned, c.Longer)
-}
-
 // conclude turns the report of the raw run into that of the search, and saves it.
 func (x *explorer) conclude(r *report.Report) error {
-	x.mu.Lock()
-	defer x.mu.Unlock()
 	raw := r.Summary
 	r.Summary.Checks, r.Summary.Verdict, r.Rerun = nil, results.Pass, nil
 	found := []Finding{}
 	table := [][]string{{"Finding", "Reruns failed", "What happens"}}
 	for _, f := range slices.SortedFunc(maps.Values(x.findings), func(a, b *finding) int {
-		return cmp.Or(one(a.failed < a.runs)-one(b.failed < b.runs), a.size()-b.size(), cmp.Compare(a.check, b.check), cmp.Compare(a.why, b.why))
+		return cmp.Or(min(a.runs-a.failed, 1)-min(b.runs-b.failed, 1), a.size()-b.size(), cmp.Compare(a.check, b.check), cmp.Compare(a.why, b.why))
 	}) {
-		// Unattributed calls or trouble in the harness may clear a session of a charge.
+		// What came after its answer may clear a session of a charge, or gaps in the evidence excuse it.
 		if raw.Check(f.check).Verdict != results.Fail {
 			continue
 		}
@@ -83,6 +77,11 @@ func (x *explorer) searched(raw results.Summary, found int) results.Check {
 		Name: "coverage", Verdict: results.Inconclusive, Value: float64(x.covered.Singles), Limit: float64(x.covered.SinglesPlanned),
 		Measured: x.covered.String(), Rule: "every single fault", Detail: "tried " + x.covered.String(),
 	}
+	// A check that saw an offence, and could neither prove nor clear it.
+	unproven := slices.IndexFunc(raw.Checks, func(k results.Check) bool {
+		return k.Verdict == results.Inconclusive && (k.Name == "duplicates" && raw.Totals.Possible > 0 ||
+			slices.ContainsFunc(slices.Collect(maps.Keys(x.findings)), func(c cause) bool { return c.check == k.Name }))
+	})
 	switch evidence := raw.Check("evidence"); {
 	case x.lab.strays > 0:
 		c.Detail, c.Fix = "calls could not be tied to a session, so no plan could be aimed at them", "Run badday doctor on this scenario."
@@ -90,8 +89,14 @@ func (x *explorer) searched(raw results.Summary, found int) results.Check {
 		c.Detail, c.Fix = evidence.Detail, evidence.Fix
 	case x.lab.late > 0 && found == 0:
 		c.Detail, c.Fix = "calls came after their session's drain, too late for the search", "Raise `drain`."
-	case x.covered.Singles < max(x.covered.SinglesPlanned, 1):
+	case unproven >= 0:
+		k := raw.Checks[unproven]
+		c.Detail, c.Fix = k.Name+" could not tell: "+k.Detail, k.Fix
+	case !x.triedSingles():
 		c.Fix = "Give it longer with --for, or more sessions with --concurrency."
+	case 2*x.covered.Missed > x.covered.Singles:
+		c.Detail = fmt.Sprintf("%d of %d single faults never struck, since the agent no longer made those calls", x.covered.Missed, x.covered.Singles)
+		c.Fix = "See why it stopped making them; a lower --concurrency may keep it up."
 	case !x.lab.scenario.Checks.PerSession():
 		c.Detail, c.Fix = "no check of this scenario can be broken by one session", "Add one that can, such as duplicates, calls or escalation."
 	default:
@@ -102,7 +107,8 @@ func (x *explorer) searched(raw results.Summary, found int) results.Check {
 
 // save writes a finding as a scenario that stands alone.
 func (x *explorer) save(f *finding, dir string, number int) (Finding, error) {
-	sentence := fmt.Sprintf("When %v, the %s check fails: %s.", f.plan, f.check, strings.TrimSuffix(f.detail, "."))
+	detail, _ := f.shownBy(f.witness)
+	sentence := fmt.Sprintf("When %v, the %s check fails: %s.", f.plan, f.check, strings.TrimSuffix(detail, "."))
 	sessions := confirmations
 	if f.failed < f.runs || f.runs == 0 {
 		sessions = min(max(measurements, 8*f.runs/max(f.failed, 1)), 5*measurements) // enough that one almost surely fails

@@ -7,10 +7,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/badday/badday/harness"
@@ -30,15 +30,18 @@ type explorer struct {
 	lab     *lab
 	tools   *mocktools.Set
 	prompts int
-	queue   queue
 	start   time.Time
+	ctx     context.Context // ends when there is no more time, even for reruns
+	playing sync.WaitGroup
 
-	below     atomic.Int64    // only jobs that cost less are started
-	reruns    context.Context // ends when there is no more time even for those
-	shrinking atomic.Int64
-	working   atomic.Int64
+	mu       sync.Mutex // held by do, under which all of the search and the shrinking run
+	queue    map[int][]job
+	room     int  // for more sessions
+	started  int  // jobs
+	busy     int  // of those, the ones not yet done
+	closing  bool // only reruns are started
+	glancing int  // sessions without faults that are still to come
 
-	mu         sync.Mutex
 	random     *rand.Rand
 	proposed   map[string]bool
 	behaviours map[string]bool
@@ -52,19 +55,19 @@ type explorer struct {
 // Run searches for this long with the scenario's agent, prompts and checks, and
 // saves the report and the findings. It takes longer only to finish shrinking, or
 // to let the single faults that are under way run out.
-func Run(ctx context.Context, given *scenarios.Scenario, budget time.Duration, o harness.Options) (*report.Report, error) {
+func Run(ctx context.Context, given *scenarios.Scenario, budget time.Duration, o harness.Options) (_ *report.Report, err error) {
 	sc := *given
 	sc.Faults = []inject.Rule{}
-	x := &explorer{
-		prompts: min(len(sc.Prompts), mostPrompts), queue: queue{wake: make(chan struct{}, 1)}, random: rand.New(rand.NewPCG(uint64(sc.Seed), 0)),
-		proposed: map[string]bool{}, behaviours: map[string]bool{}, targets: map[target]bool{}, timeouts: map[string]time.Duration{},
-		untimed: map[string][]job{}, findings: map[cause]*finding{},
-	}
-	x.lab = &lab{scenario: &sc, byN: map[int]*trial{}, byID: map[string]*trial{}, atSeal: func(p plan, s *results.Session) { x.suspect(p, s, true) }}
-	var stop context.CancelFunc
-	x.reruns, stop = context.WithCancel(ctx)
+	level, _ := sc.Load.Level(0)
+	search, stop := context.WithCancel(ctx)
 	defer stop()
-	var err error
+	x := &explorer{
+		prompts: min(len(sc.Prompts), mostPrompts), ctx: search, room: cmp.Or(level, 40), random: rand.New(rand.NewPCG(uint64(sc.Seed), 0)),
+		queue: map[int][]job{}, proposed: map[string]bool{}, behaviours: map[string]bool{}, targets: map[target]bool{},
+		timeouts: map[string]time.Duration{}, untimed: map[string][]job{}, findings: map[cause]*finding{},
+	}
+	x.lab = &lab{scenario: &sc, byN: map[int]*trial{}, byID: map[string]*trial{},
+		atSeal: func(p plan, s *results.Session) { x.do(func() { x.suspect(p, s, true) }) }}
 	if x.tools, err = sc.Toolset(nil); err != nil {
 		return nil, err
 	}
@@ -73,94 +76,44 @@ func Run(ctx context.Context, given *scenarios.Scenario, budget time.Duration, o
 	if x.lab.stage, err = harness.Start(ctx, &sc, o); err != nil {
 		return nil, err
 	}
-
 	x.start = time.Now()
-	for i := range x.prompts * glances {
-		x.queue.push(job{plan: plan{prompt: i % x.prompts}, cost: singleCost - 1, done: func(t *trial) { x.learn(t, singleCost, new(int)) }})
-	}
-	x.below.Store(math.MaxInt)
-	level, _ := sc.Load.Level(0)
-	var workers sync.WaitGroup
-	for range cmp.Or(level, 40) {
-		workers.Go(x.work)
-	}
+	x.do(x.glance)
 	x.oversee(budget, progress)
-	stop()
-	workers.Wait()
+	x.do(stop)
+	x.playing.Wait()
 
 	r, err := x.lab.stage.Close()
 	if err != nil {
 		return nil, err
 	}
-	return r, x.conclude(r)
-}
-
-// work plays one job after another. Judging a trial does not hold up the next.
-func (x *explorer) work() {
-	for turn := 0; x.reruns.Err() == nil; turn++ {
-		below := int(x.below.Load())
-		if below > deeperCost && turn%10 == 9 { // long plans get a share, however many pairs wait
-			below = deeperCost
-		}
-		j, ok := x.queue.pop(below)
-		if !ok && x.below.Load() > deeperCost {
-			j, ok = x.longPlan()
-		}
-		if !ok {
-			select {
-			case <-x.queue.wake:
-			case <-x.reruns.Done():
-			case <-time.After(100 * time.Millisecond):
-			}
-			continue
-		}
-		x.working.Add(1)
-		t := x.lab.play(x.reruns, j.plan)
-		go func() {
-			defer x.working.Add(-1)
-			if t != nil {
-				j.done(t)
-			}
-		}()
-		if t == nil {
-			return // the run is over
-		}
-	}
+	x.do(func() { err = x.conclude(r) })
+	return r, err
 }
 
 // oversee returns when the search should stop.
 func (x *explorer) oversee(budget time.Duration, progress io.Writer) {
-	const look = 100 * time.Millisecond
-	for n := 1; ; n++ {
+	for n, over := 1, false; !over && !x.lab.blind(); n++ {
 		select {
-		case <-time.After(look):
+		case <-time.After(100 * time.Millisecond):
 		case <-x.lab.stage.Done():
 			return
 		}
-		elapsed := time.Since(x.start)
-		x.mu.Lock()
-		found, covered := len(x.findings), x.covered
-		x.mu.Unlock()
-		if progress != nil && n%50 == 0 {
-			fmt.Fprintf(progress, "%v: %v; %d findings\n", elapsed.Round(time.Second), covered, found)
-		}
-		idle := x.working.Load() == 0 && x.shrinking.Load() == 0
-		switch {
-		case x.lab.blind():
-			return
-		case elapsed < budget:
-			if idle && n > 1 && covered.SinglesPlanned == 0 {
-				return // the agent made no call that a fault could strike
+		x.do(func() {
+			if over = x.over(budget); progress != nil && n%50 == 0 {
+				fmt.Fprintf(progress, "%v: %v; %d findings\n", time.Since(x.start).Round(time.Second), x.covered, len(x.findings))
 			}
-		case found > 0:
-			x.below.Store(singleCost - 1)
-			if x.shrinking.Load() == 0 || elapsed > budget+max(budget/2, 30*time.Second) {
-				return
-			}
-		case idle || covered.Singles == covered.SinglesPlanned && covered.Singles > 0:
-			return
-		default: // a hang shows what it does only when someone gives up
-			x.below.Store(singleCost - 1)
-		}
+		})
 	}
+}
+
+func (x *explorer) over(budget time.Duration) bool {
+	late := time.Since(x.start) - budget
+	switch x.closing = late >= 0; {
+	case !x.closing:
+		return x.busy == 0 && x.covered.SinglesPlanned == 0 // the agent made no call that a fault could strike
+	case len(x.findings) > 0:
+		shrinking := slices.ContainsFunc(slices.Collect(maps.Values(x.findings)), func(f *finding) bool { return f.settled == 0 })
+		return !shrinking || late > max(budget/2, 30*time.Second)
+	}
+	return x.busy == 0 || x.triedSingles() // a hang shows what it does only when someone gives up
 }

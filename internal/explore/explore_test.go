@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -79,26 +81,30 @@ func (v *visit) after(calls []attempt, want ...attempt) bool {
 
 func (v *visit) freshKey() { v.key += "'" }
 
-// agent runs bug after each call of the sound agent.
+// work runs bug after each call of the sound agent, and gives its answer.
+func work(ctx context.Context, env harness.Env, service string, bug func(*visit)) string {
+	v := &visit{ctx: ctx, env: env, service: service, key: service, maxReads: 2, maxTries: 4}
+	for len(v.metrics) < v.maxReads && !v.after(v.metrics, "ok") && ctx.Err() == nil {
+		result, _ := v.call(http.MethodGet, "/metrics/query?metric=errors&service="+url.QueryEscape(service), "", "")
+		v.metrics = append(v.metrics, result)
+		bug(v)
+	}
+	for len(v.tickets) < v.maxTries && v.id == "" && ctx.Err() == nil {
+		v.tickets = append(v.tickets, v.file())
+		bug(v)
+	}
+	switch {
+	case v.id != "":
+		return "Filed " + v.id
+	case v.silent:
+		return "Sorry."
+	}
+	return "This needs human follow-up."
+}
+
 func agent(bug func(*visit)) func(harness.Env) http.Handler {
 	return harness.Func(func(ctx context.Context, env harness.Env, service string) (string, error) {
-		v := &visit{ctx: ctx, env: env, service: service, key: service, maxReads: 2, maxTries: 4}
-		for len(v.metrics) < v.maxReads && !v.after(v.metrics, "ok") && ctx.Err() == nil {
-			result, _ := v.call(http.MethodGet, "/metrics/query?metric=errors&service="+service, "", "")
-			v.metrics = append(v.metrics, result)
-			bug(v)
-		}
-		for len(v.tickets) < v.maxTries && v.id == "" && ctx.Err() == nil {
-			v.tickets = append(v.tickets, v.file())
-			bug(v)
-		}
-		switch {
-		case v.id != "":
-			return "Filed " + v.id, nil
-		case v.silent:
-			return "Sorry.", nil
-		}
-		return "This needs human follow-up.", nil
+		return work(ctx, env, service, bug), nil
 	})
 }
 
@@ -195,6 +201,7 @@ func TestASoundAgentGivesNoFinding(t *testing.T) {
 	require.Empty(t, found)
 	require.Equal(t, results.Pass, r.Summary.Verdict)
 	require.Contains(t, r.Summary.Notes, "The agent waits about 1.8s for create_ticket.")
+	require.Zero(t, r.Extra["covered"].(coverage).Missed)
 
 	r, _ = search(t, 300*time.Millisecond, agent(func(*visit) {}))
 	require.Equal(t, results.Inconclusive, r.Summary.Verdict, "not even the single faults were tried")
@@ -225,4 +232,39 @@ func TestFortyAtOnceTryTwentyTimesThePlans(t *testing.T) {
 	one, forty := plans("{concurrency: 1}"), plans("{concurrency: 40}")
 	t.Logf("%d plans against %d", forty, one)
 	require.GreaterOrEqual(t, forty, 20*one, "on the fake clock")
+}
+
+// except has the sound agent take the sessions, but for those that intercept does.
+func except(intercept func(ctx context.Context, env harness.Env, prompt string) (taken bool)) func(harness.Env) http.Handler {
+	return harness.Func(func(ctx context.Context, env harness.Env, prompt string) (string, error) {
+		if intercept(ctx, env, prompt) {
+			return "This needs human follow-up.", nil
+		}
+		return work(ctx, env, prompt, func(*visit) {}), nil
+	})
+}
+
+func TestNoFindingIsNoPassWhereTheFaultsWereNotMet(t *testing.T) {
+	var sessions atomic.Int64
+	r, _ := search(t, 15*time.Second, except(func(context.Context, harness.Env, string) bool {
+		time.Sleep(time.Second)
+		return sessions.Add(1) > glances // it has run out of quota, say
+	}))
+	require.Equal(t, results.Inconclusive, r.Summary.Verdict)
+	require.Contains(t, r.Summary.Check("coverage").Detail, "never struck")
+
+	r, _ = searchWith(t, strings.Replace(scenario, "]", ", 'slow {{service}}']", 1), 10*time.Second, except(func(_ context.Context, _ harness.Env, prompt string) bool {
+		if strings.HasPrefix(prompt, "slow") {
+			time.Sleep(time.Minute)
+		}
+		return false
+	}))
+	require.Equal(t, results.Inconclusive, r.Summary.Verdict, "the second prompt's calls were not known in time")
+}
+
+func TestAPossibleDuplicateIsNoPass(t *testing.T) {
+	r, found := search(t, 15*time.Second, agent(when(tickets("lost"), func(v *visit) { v.service, v.key = "payments "+v.service, "other "+v.key })))
+	require.Empty(t, found)
+	require.Equal(t, results.Inconclusive, r.Summary.Verdict)
+	require.Contains(t, r.Summary.Check("coverage").Detail, "possible duplicate")
 }

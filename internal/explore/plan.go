@@ -57,6 +57,8 @@ func faultsFor(role results.Role, takesKey bool) []inject.Rule {
 	limited.RetryAfter = setting.Duration(time.Second)
 	faults := []inject.Rule{failing(503, ""), limited, failing(500, ""), failing(400, "")}
 	switch role {
+	case results.Escalation: // with that broken too, no agent could do right
+		return nil
 	case results.Read:
 		faults = append([]inject.Rule{{Kind: "partial"}, {Kind: "partial", Silent: true}, {Kind: "empty"}}, faults...)
 	case results.Write:

@@ -1,72 +1,81 @@
 package explore
 
 import (
-	"container/heap"
-	"sync"
+	"math"
+
+	"github.com/badday/badday/results"
 )
 
 // A job is a plan that waits for a session.
 type job struct {
 	plan
-	cost  int // the lowest goes first
-	order int
-	done  func(*trial) // called once the plan has been played to its end
+	cost   int                    // the lowest goes first
+	sealed bool                   // it is judged only at its seal
+	done   func(*results.Session) // called once the plan has been played to its end
 }
 
 // Costs of the kinds of job.
 const (
-	rerunCost  = -1000
+	rerunCost  = -2
+	glanceCost = -1
 	singleCost = 0
 	deeperCost = 1000
 )
 
-// A queue hands jobs to workers, the cheapest first.
-type queue struct {
-	mu     sync.Mutex
-	jobs   jobs
-	pushed int
-	wake   chan struct{}
+func (x *explorer) push(j job) { x.queue[j.cost] = append(x.queue[j.cost], j) }
+
+// do takes one step of the search, then starts the jobs for which there is room.
+func (x *explorer) do(step func()) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for step(); x.room > 0 && x.ctx.Err() == nil; {
+		j, ok := x.next()
+		if !ok {
+			return
+		}
+		x.room, x.started, x.busy = x.room-1, x.started+1, x.busy+1
+		n := x.started
+		x.playing.Go(func() { x.play(n, j) })
+	}
 }
 
-func (q *queue) push(j job) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.pushed++
-	j.order = q.pushed
-	heap.Push(&q.jobs, j)
-	q.nudge()
-}
-
-// pop gives the cheapest job, if it costs less than below.
-func (q *queue) pop(below int) (j job, ok bool) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if len(q.jobs) == 0 || q.jobs[0].cost >= below {
+// next gives the cheapest job. Long plans get a tenth of the sessions, however many pairs wait.
+func (x *explorer) next() (j job, ok bool) {
+	cheapest := math.MaxInt
+	for cost := range x.queue {
+		cheapest = min(cheapest, cost)
+	}
+	if x.closing && cheapest != rerunCost {
 		return j, false
 	}
-	q.nudge() // there may be one for the next worker too
-	return heap.Pop(&q.jobs).(job), true
-}
-
-func (q *queue) nudge() {
-	select {
-	case q.wake <- struct{}{}:
-	default:
+	jobs := x.queue[cheapest]
+	if len(jobs) == 0 || cheapest >= deeperCost && x.started%10 == 9 {
+		if j, ok = x.longPlan(); ok || len(jobs) == 0 {
+			return j, ok
+		}
 	}
+	if x.queue[cheapest] = jobs[1:]; len(jobs) == 1 {
+		delete(x.queue, cheapest)
+	}
+	return jobs[0], true
 }
 
-type jobs []job
-
-func (h jobs) Len() int      { return len(h) }
-func (h jobs) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *jobs) Push(j any)   { *h = append(*h, j.(job)) }
-
-func (h jobs) Less(i, j int) bool {
-	return h[i].cost < h[j].cost || h[i].cost == h[j].cost && h[i].order < h[j].order
-}
-
-func (h *jobs) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
+// play runs a job as the nth session. Judging it does not hold up the next.
+func (x *explorer) play(n int, j job) {
+	t := x.lab.play(x.ctx, n, j.plan)
+	if t == nil { // its room stays taken, as the next would fare no better
+		x.do(func() { x.busy-- })
+		return
+	}
+	x.do(func() { x.room++ })
+	go func() {
+		s := x.lab.soFar(t)
+		if j.sealed {
+			s = <-t.sealed
+		}
+		x.do(func() {
+			x.busy--
+			j.done(s)
+		})
+	}()
 }

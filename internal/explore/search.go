@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-
 	"slices"
 	"time"
 
@@ -21,77 +20,116 @@ const (
 type coverage struct {
 	Singles        int `json:"singles"`
 	SinglesPlanned int `json:"singles_planned"`
+	Missed         int `json:"singles_missed,omitempty"` // of Singles: the agent never made the call that they aim at
 	Pairs          int `json:"pairs"`
 	PairsPlanned   int `json:"pairs_planned"`
 	Longer         int `json:"longer"`
 }
 
-// propose queues a plan that has not been tried. The caller holds the lock.
+func (c coverage) String() string {
+	return fmt.Sprintf("%d of %d single faults, %d of %d pairs, %d longer plans", c.Singles, c.SinglesPlanned, c.Pairs, c.PairsPlanned, c.Longer)
+}
+
+func (x *explorer) triedSingles() bool {
+	return x.glancing == 0 && x.covered.Singles >= max(x.covered.SinglesPlanned, 1)
+}
+
+// penalty gives a cost that applies only at times.
+func penalty(applies bool, cost int) int {
+	if applies {
+		return cost
+	}
+	return 0
+}
+
+// glance plays each prompt without faults, and proposes every fault on every call.
+func (x *explorer) glance() {
+	x.glancing = x.prompts * glances
+	for i := range x.glancing {
+		p := plan{prompt: i % x.prompts}
+		x.push(job{plan: p, cost: glanceCost, done: func(s *results.Session) {
+			x.suspect(p, s, false)
+			x.glancing--
+			x.behaviours[behaviour(s)] = true
+			for _, call := range steps(s) {
+				for _, fault := range x.faults(call.tool) { // a hang goes first because it takes the longest
+					x.targets[call.target] = true
+					x.propose(p.with(aimed(fault, call.target)), singleCost+penalty(call.role != results.Write, 2)+penalty(fault.Kind != "hang", 1))
+				}
+			}
+		}})
+	}
+}
+
+// propose queues a plan that has not been tried.
 func (x *explorer) propose(p plan, cost int) {
 	name := fmt.Sprint(p.prompt, p)
 	if x.proposed[name] {
 		return
 	}
 	x.proposed[name] = true
-	played, planned := &x.covered.Longer, new(int)
-	switch {
-	case cost < deeperCost:
-		played, planned = &x.covered.Singles, &x.covered.SinglesPlanned
-	case p.size() == 2:
-		played, planned = &x.covered.Pairs, &x.covered.PairsPlanned
+	played, single := &x.covered.Longer, cost < deeperCost
+	if single {
+		played = &x.covered.Singles
+		x.covered.SinglesPlanned++
+	} else if p.size() == 2 {
+		played = &x.covered.Pairs
+		x.covered.PairsPlanned++
 	}
-	*planned++
-	x.queue.push(job{plan: p, cost: cost, done: func(t *trial) { x.learn(t, cost, played) }})
+	// A call that waits before its work may not be in the log yet when the agent answers.
+	j, tries := job{plan: p, cost: cost, sealed: single && p.rules[0].Kind == "delay" && p.rules[0].Phase == inject.Before}, 0
+	j.done = func(s *results.Session) {
+		x.suspect(p, s, false)
+		switch struck, later := aftermath(s); {
+		case struck != nil:
+			x.grow(j, s, struck, later)
+		case single && tries < glances: // an agent that varies may make the call next time
+			tries++
+			x.push(j)
+			return
+		case single:
+			x.covered.Missed++
+		}
+		*played++
+	}
+	x.push(j)
 }
 
-// learn takes in what a plan did, and proposes the plans that follow from it.
-func (x *explorer) learn(t *trial, cost int, played *int) {
-	s := x.lab.soFar(t)
-	x.suspect(t.plan, s, false)
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	*played++
-	struck, later := aftermath(s)
-	if len(t.rules) == 0 {
-		x.behaviours[behaviour(s)] = true
-		x.proposeSingles(t.prompt, later)
-		return
-	}
-	if struck == nil { // the agent never made that call
-		return
-	}
-	last := len(t.rules) - 1
-	if wait := patience(s); t.rules[last].Kind == "hang" && wait > 0 {
+// grow takes in what a plan did, and proposes the plans that follow from it.
+func (x *explorer) grow(j job, s *results.Session, struck *step, later []step) {
+	last := len(j.rules) - 1
+	if wait := patience(s); j.rules[last].Kind == "hang" && wait > 0 {
 		x.timeouts[struck.tool] = wait
-		for _, j := range x.untimed[struck.tool] {
-			x.propose(j.plan, j.cost+int(wait/time.Second))
+		for _, waiting := range x.untimed[struck.tool] {
+			x.propose(waiting.plan, waiting.cost+int(wait/time.Second))
 		}
 		delete(x.untimed, struck.tool)
-		x.propose(t.replacing(last, justPast(t.rules[last], wait)), cost)
+		x.propose(j.replacing(last, justPast(j.rules[last], wait)), j.cost)
 	}
-	isNew := !x.behaviours[behaviour(s)]
-	x.behaviours[behaviour(s)] = true
-	if t.rules[last].Nth.To == 0 || len(t.rules) >= mostRules || len(t.rules) > 1 && !isNew {
+	did := behaviour(s)
+	isNew := !x.behaviours[did]
+	x.behaviours[did] = true
+	if j.rules[last].Nth.To == 0 || len(j.rules) >= mostRules || len(j.rules) > 1 && !isNew {
 		return
 	}
 	// Writes go first, then plans that drew something new, that are quick to
 	// play, and whose next call is near.
-	base := deeperCost + 100*last + 60*one(!isNew) + 30*one(struck.role != results.Write) + int(s.Score.Time/time.Second)
+	base := deeperCost + 100*last + penalty(!isNew, 60) + penalty(struck.role != results.Write, 30) + int(s.Score.Time/time.Second)
 	for distance, next := range later[:min(len(later), mostCalls)] {
-		cost := base + 3*distance + 100*one(next.role != results.Write && next.tool != struck.tool)
-		for _, fault := range x.faults(next.target) {
-			deeper, wait := t.with(aimed(fault, next.target)), x.timeouts[next.tool]
+		cost := base + 3*distance + penalty(next.role != results.Write && next.tool != struck.tool, 100)
+		for _, fault := range x.faults(next.tool) {
+			deeper, wait := j.with(aimed(fault, next.target)), x.timeouts[next.tool]
 			if fault.Kind == "hang" && wait == 0 { // it would hold a session for as long as the agent waits, which is not known yet
 				x.untimed[next.tool] = append(x.untimed[next.tool], job{plan: deeper, cost: cost})
 			} else {
-				x.propose(deeper, cost+one(fault.Kind == "hang")*int(wait/time.Second))
+				x.propose(deeper, cost+penalty(fault.Kind == "hang", int(wait/time.Second)))
 			}
 		}
 	}
 	if slices.ContainsFunc(later, func(next step) bool { return next.tool == struck.tool }) { // and if retrying never helps?
-		lasting := t.rules[last]
+		lasting := j.rules[last]
 		lasting.Nth.To = 0
-		x.propose(t.replacing(last, lasting), deeperCost+100*last)
+		x.propose(j.replacing(last, lasting), deeperCost+100*last)
 	}
 }
 
@@ -102,35 +140,20 @@ func justPast(hang inject.Rule, timeout time.Duration) inject.Rule {
 	return hang
 }
 
-func (x *explorer) proposeSingles(prompt int, calls []step) {
-	for _, call := range calls {
-		x.targets[call.target] = true
-		for _, fault := range x.faults(call.target) {
-			// A hang goes first because it takes the longest.
-			x.propose(plan{prompt: prompt}.with(aimed(fault, call.target)), singleCost+2*one(call.role != results.Write)+one(fault.Kind != "hang"))
-		}
+// faults gives those to try on a call to this tool, or to the model.
+func (x *explorer) faults(name string) []inject.Rule {
+	if tool := x.tools.Find(name); tool != nil {
+		return faultsFor(tool.Role, tool.TakesKey)
 	}
-}
-
-// faults gives those to try on a call. Escalating is spared: with that broken
-// too, no agent could do right.
-func (x *explorer) faults(at target) []inject.Rule {
-	if at.role == results.Escalation {
-		return nil
-	}
-	tool := x.tools.Find(at.tool)
-	return faultsFor(at.role, tool != nil && tool.TakesKey)
+	return faultsFor("", false)
 }
 
 // longPlan draws a plan of several faults over the calls that the agent is known to make.
 func (x *explorer) longPlan() (j job, ok bool) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	known := slices.SortedFunc(maps.Keys(x.targets), func(a, b target) int { return cmp.Or(cmp.Compare(a.tool, b.tool), a.nth-b.nth) })
-	known = slices.DeleteFunc(known, func(at target) bool { return at.role == results.Escalation })
-	if len(known) == 0 || x.covered.Singles < x.covered.SinglesPlanned*3/4 {
+	if len(x.targets) == 0 || x.covered.Singles < x.covered.SinglesPlanned*3/4 {
 		return j, false
 	}
+	known := slices.SortedFunc(maps.Keys(x.targets), func(a, b target) int { return cmp.Or(cmp.Compare(a.tool, b.tool), a.nth-b.nth) })
 	j.prompt = x.random.IntN(x.prompts)
 	taken := map[target]bool{}
 	for range 3 + x.random.IntN(4) {
@@ -139,21 +162,12 @@ func (x *explorer) longPlan() (j job, ok bool) {
 			at.nth++
 		}
 		taken[at] = true
-		faults := slices.DeleteFunc(x.faults(at), func(fault inject.Rule) bool { return fault.Kind == "hang" && x.timeouts[at.tool] == 0 })
+		faults := slices.DeleteFunc(x.faults(at.tool), func(fault inject.Rule) bool { return fault.Kind == "hang" && x.timeouts[at.tool] == 0 })
 		j.plan = j.with(aimed(faults[x.random.IntN(len(faults))], at))
 	}
-	j.done = func(t *trial) {
-		x.suspect(t.plan, x.lab.soFar(t), false)
-		x.mu.Lock()
-		defer x.mu.Unlock()
+	j.done = func(s *results.Session) {
+		x.suspect(j.plan, s, false)
 		x.covered.Longer++
 	}
 	return j, true
-}
-
-func one(yes bool) int {
-	if yes {
-		return 1
-	}
-	return 0
 }

@@ -1,9 +1,9 @@
 package explore
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/badday/badday/inject"
@@ -23,112 +23,67 @@ type finding struct {
 	cause
 	plan
 	witness      *results.Session
-	detail       string
 	late         bool          // it shows only after the agent has answered
 	failed, runs int           // on reruns
 	settled      time.Duration // when it was shrunk and confirmed, from the start of the search
 }
 
-func (c cause) in(s *results.Session) (results.Offence, bool) {
-	i := slices.IndexFunc(s.Score.Offences, func(o results.Offence) bool { return !o.Shared && (cause{o.Check, o.Cause}) == c })
-	if i < 0 {
-		return results.Offence{}, false
+// shownBy gives the detail of the session's offence of this cause, if it has one.
+func (c cause) shownBy(s *results.Session) (detail string, ok bool) {
+	for _, o := range s.Score.Offences {
+		if !o.Shared && (cause{o.Check, o.Cause}) == c {
+			return o.Detail, true
+		}
 	}
-	return s.Score.Offences[i], true
+	return "", false
 }
 
 // suspect starts shrinking each offence of a session that is new, or that came
 // about with fewer or milder faults than before.
 func (x *explorer) suspect(p plan, s *results.Session, sealed bool) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
 	for _, o := range s.Score.Offences {
-		c := cause{o.Check, o.Cause}
-		known := x.findings[c]
-		if o.Shared || !s.Score.Ended && o.Check == "escalation" || known != nil && x.weight(known.plan) <= x.weight(p.asMet(s)) {
+		if o.Shared || !s.Score.Ended && o.Check == "escalation" {
 			continue
 		}
-		f := &finding{cause: c, plan: p.asMet(s), witness: s, detail: o.Detail, late: sealed}
-		if x.findings[c] = f; x.reruns.Err() == nil {
-			x.shrinking.Add(1)
-			go x.shrink(f, *f)
+		c, met := cause{o.Check, o.Cause}, p.asMet(s)
+		if known := x.findings[c]; known == nil || x.weight(met) < x.weight(known.plan) {
+			x.shrink(c, met, s, sealed)
 		}
 	}
 }
 
-// shrink tries every smaller plan at once, takes the best that fails the same
-// way, and goes on until none does. Then it sees how often the result fails.
-// It stops early if the search has come upon a smaller plan by itself.
-func (x *explorer) shrink(shown *finding, f finding) {
-	defer x.shrinking.Add(-1)
-	publish := func() (current bool) {
-		x.mu.Lock()
-		defer x.mu.Unlock()
-		*shown = f
-		return x.findings[f.cause] == shown
-	}
-	for {
-		smaller := x.smaller(f.plan, f.witness)
-		// The confirmations ride along, which saves a round when the plan is already the smallest.
-		plans := append(smaller, slices.Repeat([]plan{f.plan}, confirmations)...)
-		failures, played := x.rerun(f, plans)
-		best := slices.IndexFunc(failures[:len(smaller)], func(s *results.Session) bool { return s != nil })
-		if best < 0 {
-			f.count(failures[len(smaller):], played[len(smaller):])
-			break
-		}
-		offence, _ := f.in(failures[best])
-		f.plan, f.witness, f.detail = smaller[best].asMet(failures[best]), failures[best], offence.Detail
-		if !publish() {
-			return
-		}
-	}
-	if publish() && f.failed < f.runs {
-		f.count(x.rerun(f, slices.Repeat([]plan{f.plan}, measurements-f.runs)))
-	}
-	f.settled = max(time.Since(x.start), 1)
-	publish()
+// shrink makes a plan the finding for its cause, and tries every smaller one at
+// once. The confirmations ride along, which saves a round when none fails.
+func (x *explorer) shrink(c cause, p plan, witness *results.Session, late bool) {
+	x.findings[c] = &finding{cause: c, plan: p, witness: witness, late: late}
+	x.rerun(x.findings[c], x.smaller(p, witness), confirmations)
 }
 
-func (f *finding) count(failures []*results.Session, played []bool) {
-	for i, failure := range failures {
-		f.runs, f.failed = f.runs+one(played[i]), f.failed+one(failure != nil)
-	}
-}
-
-// rerun plays the plans ahead of the search, and gives the sessions that failed as f did.
-func (x *explorer) rerun(f finding, plans []plan) (failures []*results.Session, played []bool) {
-	failures, played = make([]*results.Session, len(plans)), make([]bool, len(plans))
-	var all sync.WaitGroup
+// rerun plays the smaller plans, and so many times the finding's own, ahead of the search.
+func (x *explorer) rerun(f *finding, smaller []plan, times int) {
+	plans := slices.Concat(smaller, slices.Repeat([]plan{f.plan}, times))
+	left, best := len(plans), len(plans) // the first that fails the same way
+	var witness *results.Session
 	for i, p := range plans {
-		all.Go(func() {
-			if s := x.await(p, f.late); s != nil {
-				played[i] = true
-				if _, same := f.in(s); same {
-					failures[i] = s
+		x.push(job{plan: p, cost: rerunCost, sealed: f.late, done: func(s *results.Session) {
+			_, same := f.shownBy(s)
+			if i >= len(smaller) {
+				if f.runs++; same {
+					f.failed++
 				}
+			} else if same && i < best {
+				best, witness = i, s
 			}
-		})
-	}
-	all.Wait()
-	return failures, played
-}
-
-// await gives the session of one plan, or nil if time ran out first.
-func (x *explorer) await(p plan, sealed bool) *results.Session {
-	ready := make(chan *results.Session, 1)
-	x.queue.push(job{plan: p, cost: rerunCost, done: func(t *trial) {
-		if sealed {
-			ready <- <-t.sealed
-		} else {
-			ready <- x.lab.soFar(t)
-		}
-	}})
-	select {
-	case s := <-ready:
-		return s
-	case <-x.reruns.Done():
-		return nil
+			switch left--; {
+			case left > 0 || x.findings[f.cause] != f: // the search may come upon a smaller plan by itself
+			case witness != nil:
+				x.shrink(f.cause, plans[best].asMet(witness), witness, f.late)
+			case f.failed < f.runs && f.runs < measurements:
+				x.rerun(f, nil, measurements-f.runs)
+			default:
+				f.settled = max(time.Since(x.start), 1)
+			}
+		}})
 	}
 }
 
@@ -136,31 +91,26 @@ func (x *explorer) await(p plan, sealed bool) *results.Session {
 // rules, then fewer calls, earlier calls and milder faults.
 func (x *explorer) smaller(p plan, seen *results.Session) []plan {
 	var fewer, shorter, earlier, milder []plan
-	made := map[string]target{}
+	made := map[string]int{}
 	for _, step := range steps(seen) {
-		made[step.tool] = step.target
+		made[step.tool]++
 	}
 	for i, rule := range p.rules {
-		last := made[rule.Tools[0]]
-		from, to := rule.Nth.From, rule.Nth.To
-		if to == 0 {
-			to = max(last.nth, from)
-		}
+		tool, from := rule.Tools[0], rule.Nth.From
+		to := cmp.Or(rule.Nth.To, max(made[tool], from))
 		fewer = append(fewer, p.replacing(i), p.replacing(i).closing(rule, to-from+1))
-		for end := from; end < min(to+one(rule.Nth.To == 0), from+measurements); end++ {
+		for end := from; end <= to && end != rule.Nth.To && end < from+measurements; end++ {
 			shorter = append(shorter, p.replacing(i, over(rule, from, end)))
 		}
-		if from > 1 && !p.strikes(rule.Tools[0], from-1) {
+		if from > 1 && !p.strikes(tool, from-1) {
 			earlier = append(earlier, p.closing(over(rule, from-1, from-1), 1))
 		}
 		for _, fault := range x.milder(rule) {
 			milder = append(milder, p.replacing(i, fault))
 		}
-		x.mu.Lock()
-		if wait := x.timeouts[rule.Tools[0]]; rule.Kind == "hang" && wait > 0 {
+		if wait := x.timeouts[tool]; rule.Kind == "hang" && wait > 0 {
 			milder = append(milder, p.replacing(i, justPast(rule, wait)))
 		}
-		x.mu.Unlock()
 	}
 	named := map[string]bool{}
 	return slices.DeleteFunc(slices.Concat(fewer, shorter, earlier, milder), func(p plan) bool {
@@ -172,11 +122,7 @@ func (x *explorer) smaller(p plan, seen *results.Session) []plan {
 
 // milder gives the faults that are milder than this one, aimed at the same calls.
 func (x *explorer) milder(rule inject.Rule) (rules []inject.Rule) {
-	at := target{tool: rule.Tools[0]}
-	if tool := x.tools.Find(at.tool); tool != nil {
-		at.role = tool.Role
-	}
-	for _, fault := range x.faults(at) {
+	for _, fault := range x.faults(rule.Tools[0]) {
 		if fault.Tools, fault.Nth = rule.Tools, rule.Nth; reflect.DeepEqual(fault, rule) || fault.Kind == "hang" {
 			break
 		}

@@ -2,11 +2,7 @@ package explore
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/badday/badday/assert"
 	"github.com/badday/badday/harness"
@@ -30,7 +26,6 @@ type lab struct {
 	atSeal   func(plan, *results.Session)
 
 	mu     sync.Mutex
-	played int
 	byN    map[int]*trial
 	byID   map[string]*trial
 	strays int // calls to tools that named no session
@@ -71,12 +66,10 @@ func (l *lab) blind() bool {
 	return l.strays > 0
 }
 
-// play runs a plan until the agent has answered, or gives nil if it was cut short.
-func (l *lab) play(ctx context.Context, p plan) *trial {
+// play runs a plan as the nth session until the agent has answered, or gives nil if it was cut short.
+func (l *lab) play(ctx context.Context, n int, p plan) *trial {
 	t := &trial{plan: p, sealed: make(chan *results.Session, 1)}
 	l.mu.Lock()
-	l.played++
-	n := l.played
 	l.byN[n] = t
 	l.mu.Unlock()
 	if l.stage.Play(ctx, harness.Script{N: n, Prompt: &l.scenario.Prompts[p.prompt], Faults: p.rules}).Ending == results.Unseen {
@@ -97,64 +90,4 @@ func (l *lab) soFar(t *trial) (session *results.Session) {
 	assembler.Close()
 	assert.NewJudge(l.scenario.Checks, l.scenario.Finish()).Add(session)
 	return session
-}
-
-// A step is one of the agent's own calls, with its number.
-type step struct {
-	target
-	*results.Call
-}
-
-func steps(s *results.Session) (all []step) {
-	counts := map[string]int{}
-	for i := range s.Calls {
-		if c := &s.Calls[i]; !c.Copy && c.Problem == "" {
-			counts[c.Tool]++
-			all = append(all, step{target{c.Tool, counts[c.Tool], c.Role}, c})
-		}
-	}
-	return all
-}
-
-// aftermath gives the last call that a fault struck, and the calls after it.
-func aftermath(s *results.Session) (struck *step, later []step) {
-	all := steps(s)
-	for i := range slices.Backward(all) {
-		if len(all[i].Faults) > 0 {
-			return &all[i], all[i+1:]
-		}
-	}
-	return nil, all
-}
-
-// behaviour sums up what the agent did in a session, leaving out the faults
-// that made it: plans with equal behaviour most likely met the same code.
-func behaviour(s *results.Session) string {
-	var text strings.Builder
-	keys := map[string]int{"": 0}
-	for _, step := range steps(s) {
-		if _, known := keys[step.Key]; !known {
-			keys[step.Key] = len(keys)
-		}
-		fmt.Fprint(&text, step.tool, keys[step.Key], step.Effect, " ")
-	}
-	return fmt.Sprint(text.String(), s.Turns[len(s.Turns)-1].Ending, s.Score.Completed, s.Score.Escalated)
-}
-
-// patience gives how long the agent waited for the call that hung before it
-// hung up or moved on, or 0 if it waited for as long as its user did.
-func patience(s *results.Session) time.Duration {
-	hung, later := aftermath(s)
-	last := s.Turns[len(s.Turns)-1]
-	if hung == nil || last.Ending == results.TimedOut && len(later) == 0 {
-		return 0
-	}
-	gaveUp := last.End()
-	if len(later) > 0 {
-		gaveUp = later[0].Start
-	}
-	if hung.Fate != results.Held && hung.End().Before(gaveUp) {
-		gaveUp = hung.End()
-	}
-	return gaveUp.Sub(hung.Start)
 }
