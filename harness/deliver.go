@@ -60,10 +60,15 @@ func (v *visit) deliverAt(due time.Time) bool {
 	if fate == results.Held {
 		due = time.Time{}
 	}
-	if !v.conn.staysUntil(due) {
+	stays := v.conn.staysUntil(due)
+	if lag := time.Since(due); !due.IsZero() {
+		// A deadline that has passed hides that the caller left while badday stood still.
+		if f.late(lag); stays && lag > beat {
+			stays = v.conn.staysUntil(time.Now().Add(time.Millisecond))
+		}
+	}
+	if !stays {
 		v.reply.Fate = f.gone()
-	} else {
-		f.late(time.Since(due))
 	}
 	return v.deliver()
 }
