@@ -143,27 +143,3 @@ func (l *load) sessions(each func(*results.Session)) error {
 		each(s)
 	})
 }
-
-// Sessions gives the sessions of whole traces, in order of start. The spans may
-// come in any order, and more than once.
-func Sessions(spans []Span, o Options) (sessions []*results.Session) {
-	traces := map[string][]Span{}
-	for _, s := range spans {
-		traces[s.TraceID] = append(traces[s.TraceID], s)
-	}
-	byID := map[string][]*row{}
-	for traceID, trace := range traces {
-		rows, _ := traceRows(trace)
-		for i := range rows {
-			id := cmp.Or(rows[i].session, traceID)
-			byID[id] = append(byID[id], &rows[i])
-		}
-	}
-	for id, rows := range byID {
-		sessions = append(sessions, session(id, rows, o.Label))
-	}
-	slices.SortFunc(sessions, func(a, b *results.Session) int { // session has sorted the rows
-		return cmp.Or(cmp.Compare(byID[a.ID][0].time, byID[b.ID][0].time), cmp.Compare(a.ID, b.ID))
-	})
-	return sessions
-}

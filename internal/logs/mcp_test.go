@@ -14,8 +14,5 @@ func TestPythonMCPClientSpanIsTheFrameworksCall(t *testing.T) {
 		{`+trace+`, "spanId": "0000000000000002", "parentSpanId": "0000000000000001", "name": "MCP send tools/call create_ticket",
 		 "kind": 3, "attributes": [{"key": "mcp.method.name", "value": {"stringValue": "tools/call"}}]}]}]}]}`), false)
 	require.NoError(t, err)
-	sessions := Sessions(spans, Options{})
-	require.Len(t, sessions, 1)
-	require.Len(t, sessions[0].Calls, 1)
-	require.Equal(t, "create_ticket", sessions[0].Calls[0].Tool)
+	require.Equal(t, map[string]int{"create_ticket": 1}, Traces([][]Span{spans}, Options{}, nil).Strays.ByTool)
 }

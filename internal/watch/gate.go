@@ -78,11 +78,12 @@ func (w *watch) gate(baseline, candidate string, each func(*results.Session)) *c
 
 func (w *watch) judge(v *view, doubts []string, each func(*results.Session)) results.Summary {
 	judge := w.store.newJudge()
-	for _, s := range logs.Sessions(slices.Concat(v.counted...), w.store.logs) {
+	facts := logs.Traces(v.counted, w.store.logs, func(s *results.Session) {
 		judge.Add(s)
 		each(s)
-	}
-	return judge.Summary(&results.Facts{Run: results.Run{Name: "watch", Origin: results.Imported}, Doubts: doubts})
+	})
+	facts.Doubts = append(facts.Doubts, doubts...)
+	return judge.Summary(facts)
 }
 
 // trafficDoubts names what keeps a version's traces from standing for it now.
@@ -111,18 +112,17 @@ func (w *watch) hiddenDoubts(v *view) (doubts []string) {
 		doubts = append(doubts, fmt.Sprintf("spans were shed at %s (%s); once that is mended, watch with a new --out", v.lost.At.UTC().Format(time.RFC3339), v.lost.Lost))
 	}
 	// Spans still on their way could clear a trace, so its offence stops a pass and is no failure yet.
-	judge := w.store.newJudge()
-	for _, spans := range v.waiting {
-		for _, s := range logs.Sessions(spans, w.store.logs) {
-			if v.name != "" && s.Version != v.name {
-				continue
-			}
-			judge.Add(s)
-			if i := slices.IndexFunc(s.Score.Offences, func(o results.Offence) bool { return !o.Shared }); i >= 0 {
-				return append(doubts, fmt.Sprintf("a trace of %q breaks %s so far, and does not count yet; ask again once it has ended", s.Version, s.Score.Offences[i].Check))
-			}
+	judge, found := w.store.newJudge(), false
+	logs.Traces(v.waiting, w.store.logs, func(s *results.Session) {
+		if found || v.name != "" && s.Version != v.name {
+			return
 		}
-	}
+		judge.Add(s)
+		i := slices.IndexFunc(s.Score.Offences, func(o results.Offence) bool { return !o.Shared })
+		if found = i >= 0; found {
+			doubts = append(doubts, fmt.Sprintf("a trace of %q breaks %s so far, and does not count yet; ask again once it has ended", s.Version, s.Score.Offences[i].Check))
+		}
+	})
 	return doubts
 }
 

@@ -107,7 +107,11 @@ func (s *store) settle(now time.Time) {
 
 // read judges a trace on its own, and reports whether it is ready to count.
 func (s *store) read(t *trace, judge *assert.Judge, silent bool) (ready bool) {
-	rooted, sessions := t.rooted(), logs.Sessions(t.spans, s.logs)
+	var sessions []*results.Session
+	if logs.Traces([][]logs.Span{t.spans}, s.logs, func(one *results.Session) { sessions = append(sessions, one) }).Strays.Calls > 0 {
+		t.version = t.spans[0].Version // a tool that lost its caller's context
+	}
+	rooted := t.rooted()
 	t.due, t.topped, t.rootless, t.offends = time.Time{}, rooted, !rooted, false
 	ready = rooted || silent
 	for _, session := range sessions {

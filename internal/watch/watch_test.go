@@ -492,6 +492,18 @@ func TestNoPassWhileADuplicateFollowsItsCallersTrace(t *testing.T) {
 	})
 }
 
+// Taken for sessions of their own, two such writes would be no duplicate.
+func TestAWriteThatLostItsTraceIsUnattributed(t *testing.T) {
+	onFakeClock(t, nil, func(r *rig) {
+		r.passing()
+		write := r.turn(0, "A")[1]
+		write.ParentSpanId = nil
+		r.send("v2", write)
+		r.wait(patience)
+		require.Equal(t, 200, r.expect(results.Inconclusive, "duplicates: ").Candidate.Sessions)
+	})
+}
+
 func TestASlowSessionIsKeptAsLongAsAQuickOne(t *testing.T) {
 	onFakeClock(t, func(o *setup) { o.traces = 50 }, func(r *rig) {
 		slow := r.turn(3, "A")
