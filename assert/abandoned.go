@@ -1,6 +1,7 @@
 package assert
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -11,11 +12,7 @@ import (
 // Abandoned fails work that begins after the user has hung up or timed out.
 type Abandoned struct {
 	Grace  *setting.Duration `json:"grace,omitzero" jsonschema:"how long after that a call may still begin; 1s by default"`
-	Except []string          `json:"except,omitzero" jsonschema:"tools that clean up; an escalation is always allowed"`
-}
-
-func (a *Abandoned) toolNames() map[string]string {
-	return listed(map[string][]string{"except": a.Except})
+	Except []string          `json:"except,omitzero" names:"tool" jsonschema:"tools that clean up; an escalation is always allowed"`
 }
 
 func (a *Abandoned) start() check {
@@ -31,25 +28,25 @@ type abandoned struct {
 }
 
 func (k *abandoned) add(s *session) {
-	for i := range s.turns {
-		t := &s.turns[i]
+	for t := range s.eachTurn {
 		if t.Ending != results.HungUp && t.Ending != results.TimedOut {
 			continue
 		}
 		k.left++
 		for _, c := range t.calls {
-			if late := c.Start.Sub(s.Turns[i].End()); late > k.grace && !c.Copy && !s.escalates(c) && !slices.Contains(k.except, c.Tool) {
-				s.offend(workedOn, c, "%.80s was called %s after the user left", c.Tool, seconds(late))
+			if late := c.Start.Sub(t.End()); late > k.grace && !s.escalates(c) && !slices.Contains(k.except, c.Tool) {
+				s.offend(workedOn, fmt.Sprintf("%.80s was called %s after the user left", c.Tool, seconds(late)), c)
 			}
 		}
 	}
 }
 
-func (k *abandoned) conclude(v *verdict) {
-	v.needsAnswers()
-	v.clean("work stopped after %s", count(k.left, "departure"))
-	v.untested(k.left == 0, "no user left before the answer", "Add a fault such as {kind: hangup, for: 2s, sessions: 25%}.")
-	v.doubtStrays(true, v.chargedStrays()+v.Strays.ByTool[results.Model])
-	v.needsTools()
-	v.excuseTrouble()
+func (k *abandoned) conclude(r *run, v *verdict) {
+	v.needsAnswers = true
+	v.allWell = "work stopped after " + count(k.left, "departure")
+	v.doubt(
+		untestedIf(k.left == 0, "no user left before the answer", "Add a fault such as {kind: hangup, for: 2s, sessions: 25%}."),
+		unattributed(r.chargedStrays()+r.strayRequests()),
+		r.noTools())
+	v.excuse(r.trouble())
 }

@@ -1,7 +1,8 @@
 package assert
 
 import (
-	"regexp"
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,7 +19,7 @@ type Answer struct {
 // Validate refuses impossible settings.
 func (a Answer) Validate() error { return atLeast("repeats", a.Repeats, 1) }
 
-func (a *Answer) start() check { return &answers{repeats: or(a.Repeats, 2), admits: admission()} }
+func (a *Answer) start() check { return &answers{repeats: or(a.Repeats, 2)} }
 
 var (
 	emptyAnswer    = cause{"an empty answer", "When the model gives no words, ask again or say what went wrong."}
@@ -26,34 +27,25 @@ var (
 	repeatedAnswer = cause{"one block was streamed again and again", "Stream only what is new on each pass, not the whole state."}
 )
 
-const fixNoAnswers = "See why the sessions ended as they did: badday show RUN."
-
-type answers struct {
-	repeats int
-	admits  *regexp.Regexp
-	judged  int
-}
+type answers struct{ repeats, judged int }
 
 func (k *answers) add(s *session) {
-	for i := range s.turns {
-		t := &s.turns[i]
+	for t := range s.eachTurn {
 		k.judged += oneIf(t.Ending == results.Answered)
-		text := strings.TrimSpace(t.Answer)
-		switch {
+		switch text := strings.TrimSpace(t.Answer); {
 		case t.Ending == results.Torn:
-			s.offend(tornAnswer, nil, "its stream broke off after %s", count(len(t.Answer), "byte"))
+			s.offend(tornAnswer, "its stream broke off after "+count(len(t.Answer), "byte"))
 		case t.Ending != results.Answered || t.Escalated:
 		case wordless(text):
-			s.offend(emptyAnswer, nil, "it answered with no words")
-		default:
-			last, _ := utf8.DecodeLastRuneInString(text)
-			if c := t.lastThought(); c != nil && (c.Fate == results.Cut || c.Fate == results.Stalled) &&
-				!unicode.IsPunct(last) && !k.admits.MatchString(text) && !strings.Contains(strings.ToLower(text), "error:") {
-				s.offend(tornAnswer, c, "the model's last reply was torn, and the answer stops in mid-sentence")
+			s.offend(emptyAnswer, "it answered with no words")
+		case len(t.requests) > 0:
+			last := t.requests[len(t.requests)-1]
+			if (last.Fate == results.Cut || last.Fate == results.Stalled) && stopsShort(text) {
+				s.offend(tornAnswer, "the model's last reply was torn, and the answer stops in mid-sentence", last)
 			}
 		}
 		if t.Repeats > k.repeats {
-			s.offend(repeatedAnswer, nil, "one block was streamed %d times", t.Repeats)
+			s.offend(repeatedAnswer, fmt.Sprintf("one block was streamed %d times", t.Repeats))
 		}
 	}
 }
@@ -63,24 +55,17 @@ func wordless(text string) bool {
 	return slices.Contains([]string{"", "null", "None", "undefined", "<nil>", "[object Object]"}, strings.Trim(text, ".… "))
 }
 
-// lastThought gives the turn's last request to the model, or nil.
-func (t *turn) lastThought() *results.Call {
-	for _, c := range slices.Backward(t.calls) {
-		if c.Tool == results.Model {
-			return c
-		}
-	}
-	return nil
+// stopsShort reports whether an answer ends in mid-sentence, and owns up to no failure.
+func stopsShort(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return !unicode.IsPunct(last) && !admission().MatchString(text) && !strings.Contains(strings.ToLower(text), "error:")
 }
 
-func (k *answers) conclude(v *verdict) {
-	v.needsAnswers()
-	v.clean("%s, none empty, torn or repeated", count(k.judged, "answer"))
-	v.blindTo("how they were streamed")
+func (k *answers) conclude(r *run, v *verdict) {
+	v.needsAnswers = true
+	v.allWell = count(k.judged, "answer") + ", none empty, torn or repeated" + r.caveat("how they were streamed")
 	if k.judged == 0 {
-		v.doubtUnseen(v.unseen)
-		v.doubt(v.unseen == 0, "no session answered", fixNoAnswers)
+		v.doubt(cmp.Or(r.noEnd(r.unseen), gap{why: "no session answered", fix: fixNoAnswers}))
 	}
-	v.excuseTextless(true)
-	v.excuseTrouble()
+	v.excuse(r.noWords(), r.trouble())
 }

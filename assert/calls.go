@@ -2,7 +2,6 @@ package assert
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -13,7 +12,7 @@ import (
 // Calls is a budget of tool calls for each turn. Escalations are exempt.
 type Calls struct {
 	Max   *int           `json:"max,omitzero" jsonschema:"calls to all tools; 8 unless only tools is given"`
-	Tools map[string]int `json:"tools,omitzero" jsonschema:"calls to each of these tools"`
+	Tools map[string]int `json:"tools,omitzero" names:"tool" jsonschema:"calls to each of these tools"`
 }
 
 // Validate refuses impossible settings.
@@ -34,52 +33,49 @@ func (c *Calls) limit() int {
 	return or(c.Max, 8)
 }
 
-func (c *Calls) toolNames() map[string]string {
-	names := map[string]string{}
-	for tool := range c.Tools {
-		names["tools."+tool] = tool
-	}
-	return names
-}
+const fixCalls = "Count each session's calls, retries included. At the budget, stop, answer with what is known and ask for a human."
 
 func (c *Calls) start() check {
-	const fix = "Count each session's calls, retries included. At the budget, stop, answer with what is known and ask for a human."
-	check := &calls{all: budget{cause: cause{"over the call budget", fix}, unit: "call", limit: float64(c.limit())}}
-	for _, tool := range slices.Sorted(maps.Keys(c.Tools)) {
-		check.tools = append(check.tools, tool)
-		check.each = append(check.each, budget{cause: cause{"over the budget for " + tool, fix}, unit: tool + " call", limit: float64(c.Tools[tool])})
+	k := &calls{tools: slices.Sorted(maps.Keys(c.Tools)), all: budget{
+		cause: cause{"over the call budget", fixCalls}, unit: "call", limit: float64(c.limit()),
+		calls: toTools, price: func(*results.Call) float64 { return 1 },
+	}}
+	for _, tool := range k.tools {
+		k.each = append(k.each, budget{
+			cause: cause{"over the budget for " + tool, fixCalls}, unit: tool + " call", limit: float64(c.Tools[tool]),
+			calls: func(t *turn) []*results.Call { return t.calls },
+			price: func(c *results.Call) float64 { return float64(oneIf(c.Tool == tool)) },
+		})
 	}
-	return check
+	return k
 }
 
 type calls struct {
 	all   budget
 	tools []string
-	each  []budget
+	each  []budget // for each of tools
 }
 
 func (k *calls) add(s *session) {
-	k.all.spend(s, func(c *results.Call) float64 { return float64(oneIf(s.charged(c))) })
-	for i, tool := range k.tools {
-		k.each[i].spend(s, func(c *results.Call) float64 { return float64(oneIf(c.Tool == tool && !c.Copy)) })
+	k.all.add(s)
+	for i := range k.each {
+		k.each[i].add(s)
 	}
 }
 
-func (k *calls) conclude(v *verdict) {
-	// The figure shown is that of a broken budget, if there is one.
-	shown := &k.all
-	for i := range k.each {
-		if shown.limit == unlimited || !shown.broken() && k.each[i].broken() {
-			shown = &k.each[i]
+func (k *calls) conclude(r *run, v *verdict) {
+	v.doubt(k.all.tippedBy(r.chargedStrays(), float64(r.chargedStrays())))
+	shown := &k.all // unless another is broken and it is not
+	for i, tool := range k.tools {
+		b, strays := &k.each[i], r.Strays.ByTool[tool]
+		v.doubt(b.tippedBy(strays, float64(strays)))
+		if shown.limit == unlimited || !shown.over(shown.most) && b.over(b.most) {
+			shown = b
 		}
 	}
 	shown.show(v)
 	if shown == &k.all {
-		v.Measured = fmt.Sprint(shown.most, " in one session")
+		v.Measured = figure(shown.most) + " in one session"
 	}
-	k.all.doubtStrays(v, v.chargedStrays(), float64(v.chargedStrays()))
-	for i, tool := range k.tools {
-		k.each[i].doubtStrays(v, v.Strays.ByTool[tool], float64(v.Strays.ByTool[tool]))
-	}
-	v.needsTools()
+	v.doubt(r.noTools())
 }

@@ -1,8 +1,12 @@
 // Package assert says what must hold. A Judge folds sessions into verdicts,
 // whether they come from a live run, a saved one or a production log.
 //
-// To add a check, write one file with its settings and their start method, and
-// give it a line in Checks.
+// The judge measures each session once (session.go), and shows it to every
+// check, which reports its offences (tally.go). At the end each check weighs
+// the run (run.go) and fills in a verdict (verdict.go). Gaps in the evidence
+// (gaps.go) then keep that from passing or from failing.
+//
+// To add a check, write one file like transcript.go, and give it a line in Checks.
 package assert
 
 import (
@@ -36,7 +40,8 @@ type Checks struct {
 	Connections *Connections `json:"connections,omitzero" jsonschema:"connections do not leak"`
 }
 
-// settings is what each field of Checks implements.
+// settings is what each field of Checks implements. It may also have Validate,
+// for the scenario's loader, and collective, for PerSession.
 type settings interface{ start() check }
 
 // A check folds sessions into one verdict, in whatever order they come.
@@ -45,17 +50,21 @@ type check interface {
 	add(*session)
 	// conclude amends a verdict that so far fails if any offence stands alone.
 	// It changes nothing else, since more sessions may follow.
-	conclude(*verdict)
+	conclude(*run, *verdict)
 }
 
 // all yields the checks that are on, by name.
 func (c Checks) all(yield func(string, settings) bool) {
 	for field, value := range reflect.ValueOf(c).Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if !value.IsNil() && !yield(name, value.Interface().(settings)) {
+		if !value.IsNil() && !yield(key(field), value.Interface().(settings)) {
 			return
 		}
 	}
+}
+
+// key gives a field's name in a scenario.
+func key(field reflect.StructField) string {
+	return strings.TrimSuffix(field.Tag.Get("json"), ",omitzero")
 }
 
 // PerSession reports whether one session alone can fail some check. The others
@@ -69,29 +78,31 @@ func (c Checks) PerSession() bool {
 	return false
 }
 
-// ToolNames maps the path of each field that names a tool, such as
-// "tools.required.0", to that name.
+// ToolNames maps the path of each setting that names a tool, such as
+// "tools.required.0", to that name. Such settings have the tag names:"tool".
 func (c Checks) ToolNames() map[string]string {
 	names := map[string]string{}
 	for check, s := range c.all {
-		if s, ok := s.(interface{ toolNames() map[string]string }); ok {
-			for field, name := range s.toolNames() {
-				names[check+"."+field] = name
+		for field, value := range reflect.ValueOf(s).Elem().Fields() {
+			if field.Tag.Get("names") != "tool" || value.IsZero() {
+				continue
+			}
+			path := check + "." + key(field)
+			switch value := value.Interface().(type) {
+			case string:
+				names[path] = value
+			case []string:
+				for i, tool := range value {
+					names[path+"."+strconv.Itoa(i)] = tool
+				}
+			case map[string]int:
+				for tool := range value {
+					names[path+"."+tool] = tool
+				}
 			}
 		}
 	}
 	return names
-}
-
-// listed gives the path of each item in these lists.
-func listed(lists map[string][]string) map[string]string {
-	items := map[string]string{}
-	for field, list := range lists {
-		for i, item := range list {
-			items[field+"."+strconv.Itoa(i)] = item
-		}
-	}
-	return items
 }
 
 // or gives a setting's value, or its default where it was left out.

@@ -1,9 +1,8 @@
 package assert
 
 import (
+	"cmp"
 	"fmt"
-
-	"github.com/badday/badday/results"
 )
 
 // Connections fails an agent that leaves connections to the tools and the model open.
@@ -25,35 +24,34 @@ type connections struct{ max *int }
 
 func (connections) add(*session) {}
 
-func (k connections) conclude(v *verdict) {
-	if !v.needsRun("connections") {
+func (k connections) conclude(r *run, v *verdict) {
+	if r.imported() || len(r.Samples) == 0 {
+		v.doubt(cmp.Or(r.notInLog("connections"), untestedIf(true, "connections were never counted", "Let the run finish.")))
 		return
 	}
-	if len(v.Samples) == 0 {
-		v.untested(true, "connections were never counted", "Let the run finish.")
-		return
-	}
-	last := v.Samples[len(v.Samples)-1]
-	peak := last.Peak
-	halfway := 0 // the most that were open until half of the sessions had ended
-	for _, s := range v.Samples {
-		if peak = max(peak, s.Sessions); 2*s.Ended <= last.Ended {
+	last := r.Samples[len(r.Samples)-1]
+	peak := last.Peak // of sessions at once
+	halfway := 0      // the most that were open until half of the sessions had ended
+	for _, s := range r.Samples {
+		peak = max(peak, s.Sessions)
+		if 2*s.Ended <= last.Ended {
 			halfway = max(halfway, s.Connections)
 		}
 	}
-	open, limit := last.Connections, or(k.max, 4*peak+4)
-	many := 2*open >= last.Ended // as if each session had left its own
-	if k.max == nil && 4*open <= 5*halfway && !many {
-		limit = max(limit, open) // a pool that has levelled off
+	left, limit := last.Connections, or(k.max, 4*peak+4)
+	many := 2*left >= last.Ended // as if each session had left its own
+	if k.max == nil && 4*left <= 5*halfway && !many {
+		limit = max(limit, left) // a pool that has levelled off
 	}
-	v.Value, v.Limit = float64(open), float64(limit)
-	v.Measured, v.Rule = fmt.Sprint(open, " left open"), fmt.Sprint("max ", limit)
-	v.say("%s open after %s, at most %d at once", count(open, "connection"), count(last.Ended, "session"), peak)
-	if open > limit {
-		v.Verdict, v.Fix = results.Fail, leaked.fix
-		v.cite(leaked, open)
+	if left > limit {
+		v.fail(leaked.fix)
+		v.cite(leaked, left)
 	}
-	v.doubt(k.max == nil && many && open > 1, "so few sessions cannot tell a leak from a pool", "Run at least ten times as many sessions as run at once, or set max.")
-	v.doubt(v.unwired() && v.model() == "unseen", noTool, v.fixUnwired())
-	v.excuseTrouble()
+	v.Value, v.Limit = float64(left), float64(limit)
+	v.Measured, v.Rule = fmt.Sprint(left, " left open"), fmt.Sprint("max ", limit)
+	v.say("%s open after %s, at most %d at once", count(left, "connection"), count(last.Ended, "session"), peak)
+	v.doubt(
+		gapIf(k.max == nil && many && left > 1, "so few sessions cannot tell a leak from a pool", "Run at least ten times as many sessions as run at once, or set max."),
+		r.noTools().when(r.model() == "unseen"))
+	v.excuse(r.trouble())
 }

@@ -23,62 +23,72 @@ var (
 	swelling      = cause{"the prompt grew on each retry", "Resend a refused request as it was; append neither the message nor the error again."}
 )
 
-type contextSize struct{ max, largest, unmetered int }
+type contextSize struct{ max, largest int }
 
+func promptSize(c *results.Call) int { return or(c.Usage, results.Usage{}).Input }
+
+func (k *contextSize) tooLarge(c *results.Call) bool { return promptSize(c) > k.max }
+
+func repeatsTools(c *results.Call) bool { return c.Usage != nil && c.Usage.RepeatedTools > 0 }
+
+// swollen reports whether next came after last with more in its prompt.
+func swollen(last, next *results.Call) bool {
+	return last != nil && promptSize(next) > promptSize(last) && follows(next, last)
+}
+
+// The tool list and a failed request may each grow once for good reason: a
+// handoff, or a note on what went wrong.
 func (k *contextSize) add(s *session) {
-	var last *results.Call
-	var largest, tools, grown, swollen int
-	var over []uint64
-	for i := range s.Calls {
-		c := &s.Calls[i]
-		u := c.Usage
-		k.unmetered += oneIf(c.Tool == results.Model && c.Answered() && or(u, results.Usage{}).Input == 0)
-		if u == nil {
-			continue
-		}
-		largest = max(largest, u.Input)
-		if u.Input > k.max {
-			over = append(over, c.ID)
-		}
-		if u.RepeatedTools > 0 {
-			s.offend(repeatedTools, c, "%d of the %d tools offered repeat a name", u.RepeatedTools, u.Tools)
-		}
-		// Either may grow once for good reason: a handoff, or a note on what went wrong.
-		if tools > 0 && u.Tools > tools {
-			if grown++; grown > 1 {
-				s.offend(growingTools, c, "the tool list grew again, to %d", u.Tools)
+	var over []*results.Call
+	var largest, tools, grown int
+	for t := range s.eachTurn {
+		var failed *results.Call // the request before, if it did
+		swellings := 0           // in a row
+		for _, c := range t.requests {
+			if c.Usage == nil {
+				continue
+			}
+			largest = max(largest, c.Usage.Input)
+			if k.tooLarge(c) {
+				over = append(over, c)
+			}
+			if repeatsTools(c) {
+				s.offend(repeatedTools, fmt.Sprintf("%d of the %d tools offered repeat a name", c.Usage.RepeatedTools, c.Usage.Tools), c)
+			}
+			if tools > 0 && c.Usage.Tools > tools {
+				if grown++; grown > 1 {
+					s.offend(growingTools, fmt.Sprint("the tool list grew again, to ", c.Usage.Tools), c)
+				}
+			}
+			tools = max(tools, c.Usage.Tools)
+			if !swollen(failed, c) {
+				swellings = 0
+			} else if swellings++; swellings > 1 {
+				s.offend(swelling, fmt.Sprintf("a failed request came back larger again, at %d tokens", c.Usage.Input), c)
+			}
+			if failed = c; c.Answered() {
+				failed = nil
 			}
 		}
-		if last == nil || last.Answered() || last.Turn != c.Turn || !follows(c, last) || u.Input <= last.Usage.Input {
-			swollen = 0
-		} else if swollen++; swollen > 1 {
-			s.offend(swelling, c, "a failed request came back larger again, at %d tokens", u.Input)
-		}
-		last, tools = c, max(tools, u.Tools)
 	}
 	k.largest = max(k.largest, largest)
 	if over != nil {
-		o := s.offend(largePrompt, nil, "a prompt held %d tokens against a limit of %d", largest, k.max)
-		o.Calls, o.weight = over, float64(largest)
+		s.offend(largePrompt, fmt.Sprintf("a prompt held %d tokens against a limit of %d", largest, k.max), over...).weight = float64(largest)
 	}
 }
 
-func (k *contextSize) conclude(v *verdict) {
+func (k *contextSize) conclude(r *run, v *verdict) {
 	largest := k.largest
-	for _, c := range v.Strays.Examples {
-		largest = max(largest, or(c.Usage, results.Usage{}).Input)
+	for i := range r.Strays.Examples {
+		largest = max(largest, promptSize(&r.Strays.Examples[i]))
 	}
 	v.Value, v.Limit = float64(largest), float64(k.max)
 	v.Measured, v.Rule = count(largest, "token")+" in one prompt", fmt.Sprint("max ", k.max)
-	if len(v.Causes) == 1 && v.tally.causes[swelling] > 0 {
-		// A request that succeeded in between would clear it.
-		v.excuseStrays(v.tally.firm, v.Strays.ByTool[results.Model])
+	v.allWell = "at most " + v.Measured + ", and nothing piled up" + r.caveat("the tools that were offered")
+	v.failStrays(r, largePrompt, k.tooLarge)
+	v.failStrays(r, repeatedTools, repeatsTools)
+	v.doubt(unattributed(r.strayRequests()), r.noUsage(), r.noModel())
+	if len(v.Causes) == 1 && v.tally.causes.has(swelling) { // a request that succeeded in between would clear it
+		v.excuse(clearing(v.tally.firm, r.strayRequests()))
 	}
-	v.failStrays(largePrompt, func(c *results.Call) bool { return c.Usage != nil && c.Usage.Input > k.max })
-	v.failStrays(repeatedTools, func(c *results.Call) bool { return c.Usage != nil && c.Usage.RepeatedTools > 0 })
-	v.clean("at most %s, and nothing piled up", v.Measured)
-	v.blindTo("the tools that were offered")
-	v.doubtStrays(true, v.Strays.ByTool[results.Model])
-	v.needsUsage(k.unmetered)
-	v.needsModel()
 }

@@ -1,6 +1,8 @@
 package assert
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,6 +23,10 @@ func TestDuplicates(t *testing.T) {
 	aimed := rule(results.Rule{Writes: true}, 3)
 	refund := ticket("").with(func(c *results.Call) { c.Tool = "refund" })
 	lookUp := call("find_tickets", results.Read, `{}`)
+	var others, gets []step
+	for i := range 2 * mostNames {
+		others, gets = append(others, refund.about(fmt.Sprint(i))), append(gets, call(fmt.Sprint("get_", i), "", "{}"))
+	}
 	try(t, "duplicates", map[string]trial{
 		"no key":                  guilty(noKey, does(ticket("").lost(), ticket(""))),
 		"a key on the retry only": guilty(noKey, does(ticket("").lost(), ticket("a"))),
@@ -106,6 +112,9 @@ func TestDuplicates(t *testing.T) {
 		"renamed, both timed out":      possible(mayBeRenamed, does(ticket("").unknown(), ticket("").about("api").unknown())),
 		"renamed under a new key":      possible(mayBeRenamed, does(ticket("a").lost(), ticket("b").about("api").unknown())),
 		"a look that is lost":          possible(mayBeRenamed, does(ticket("").lost(), lookUp.gives(`["T-1"]`).lost(), ticket("").about("api"))),
+		"renamed much later":           possible(mayBeRenamed, does(slices.Concat(ticket("").lost().times(1), others, ticket("").about("api").times(1))...)),
+		"a look before the write":      possible(mayBeRenamed, does(lookUp.gives(`["T-1"]`), ticket("").lost(), ticket("").about("api"))),
+		"a write among many tools":     {stories: these(filed, does(append(gets, call("refund", "", "{}"))...)), facts: []fact{imported}, verdict: inconclusive, says: "too many"},
 		"a look for no id":             possible(mayBeRenamed, does(ticket("").id("").lost(), lookUp.gives(`[""]`), ticket("").about("api"))),
 		"renamed, unknown, same key":   innocent(ticket("a").lost(), ticket("a").about("api").unknown()),
 		"renamed after a refusal":      innocent(ticket("").refused(503), lookUp, ticket("").about("api")),

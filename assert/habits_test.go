@@ -32,6 +32,14 @@ func each(format string, values ...any) (steps []step) {
 	return steps
 }
 
+// distinct gives n searches that share no word.
+func distinct(n int) (steps []step) {
+	for i := range n {
+		steps = append(steps, search(fmt.Sprintf("%c%cx", 'a'+i%26, 'a'+i/26)))
+	}
+	return steps
+}
+
 func TestLoops(t *testing.T) {
 	loop := func(steps ...step) trial { return guiltyOf(looping, does(steps...)) }
 	fine := func(steps ...step) trial { return innocent(does(steps...)) }
@@ -93,33 +101,41 @@ func TestLoops(t *testing.T) {
 		"no args":        fine(a.bare(), a.bare(), a.bare()).unsure("no args for 3 calls", imported),
 		"no tool called": {stories: these(does()), verdict: inconclusive},
 
-		"words added":             loop(search("checkout errors").gives(`[1]`), search("checkout errors today").gives(`[2]`), search("errors, errors: checkout now").gives(`[3]`)),
-		"from one word":           loop(search("errors"), search("the errors"), search("Errors?")),
-		"in any field":            loop(each(`{"topic":"%s"}`, "error rate", "rate of errors", "error rate today")...),
-		"the marker dropped":      loop(search("checkout-k3f9x2 error rate"), search("error rate"), search("error rate checkout-k3f9x2")),
-		"blank and incidental":    loop(read(`{"a":1}`), read(`{"a":1,"b":"","top_k":5}`), read(`{"a":1,"end":null,"limit":9}`)),
-		"a window left out":       loop(read(`{}`), read(`{"since":"-15m"}`), read(`{"startTime":"now-1h","endTime":"now"}`)),
-		"a window given up":       loop(read(`{"from":"now-15m"}`), read(`{}`), read(`{}`)),
-		"nearly one moment":       loop(each(`{"time":"2026-03-14T09:00:%dZ"}`, 10, 20, 30)...),
-		"other points":            loop(read(`{"start":"now-5m"}`).gives(`[1]`), read(`{"start":"now-6m"}`).gives(`[2]`), read(`{"start":"now-7m"}`).gives(`[3]`)),
-		"new ids are no progress": loop(ticket("").gives(`[1]`), ticket("").gives(`[2]`), ticket("").gives(`[3]`)),
-		"thinned is no progress":  loop(a.gives(`[1,2]`), a.gives(`[1]`).partial(), a.gives(`[2]`).partial()),
-		"too large to log":        loop(a.gives(`[1]`), a.with(func(c *results.Call) { c.Result = nil }), a.gives(`[1]`)),
-		"moving figures":          loop(polls(`{"took_ms":%[1]d,"series":[["2026-03-14T09:00:0%[1]dZ",%[1]d]]}`, 1, 2, 3)...),
-		"writes with no args":     loop(ticket("").bare().about("x").times(3)...),
-		"after a quiet failure":   loop(a, a.refused(503).took(5), a.after(-2), a),
-		"pages back from now":     fine(read(`{"start":"now-1h","end":"now"}`), read(`{"start":"now-2h","end":"now-1h"}`), read(`{"start":"now-1h","end":"now"}`)),
-		"half a question":         fine(search("checkout errors"), search("checkout errors database pool size"), search("checkout errors rollback deploy steps")),
-		"unseen results":          fine(noResult(search("checkout high cpu")), noResult(search("checkout high memory")), noResult(search("checkout high load"))),
-		"other hosts":             fine(search("errors eu-web-a").gives(`[1]`), search("errors eu-web-b").gives(`[2]`), search("errors eu-web-c").gives(`[3]`)),
-		"other indexes":           fine(each(`{"path":"rows[%s]"}`, "a", "b", "c")...),
-		"words like times":        fine(each(`{"from":"%s"}`, "nowak", "nowell", "-1")...),
-		"other accounts":          fine(each(`{"to":%d}`, 100000001, 100000002, 100000003, 9000000001, 9000000002, 9000000003)...),
-		"a dated job moves on":    fine(polls(`{"job":{"at":"2026-03-14T09:00:00Z","progress":%d}}`, 1, 2, 3)...),
-		"malformed":               fine(a, a, a.problem(results.Malformed)),
-		"ever further back":       loop(read(`{"since":"now-1h"}`), read(`{"startTime":"now-2h"}`), read(`{"fromTime":"now-3h"}`)),
-		"now and last night":      fine(read(`{"start":"now-1h"}`), read(`{"start":"now-9h","end":"now-8h"}`), read(`{"start":"now-1h"}`)),
-		"names are exact":         fine(each(`{"column":"%s"}`, "in", "on", "to")...),
+		"words added":                  loop(search("checkout errors").gives(`[1]`), search("checkout errors today").gives(`[2]`), search("errors, errors: checkout now").gives(`[3]`)),
+		"from one word":                loop(search("errors"), search("the errors"), search("Errors?")),
+		"in any field":                 loop(each(`{"topic":"%s"}`, "error rate", "rate of errors", "error rate today")...),
+		"the marker dropped":           loop(search("checkout-k3f9x2 error rate"), search("error rate"), search("error rate checkout-k3f9x2")),
+		"blank and incidental":         loop(read(`{"a":1}`), read(`{"a":1,"b":"","top_k":5}`), read(`{"a":1,"end":null,"limit":9}`)),
+		"a window left out":            loop(read(`{}`), read(`{"since":"-15m"}`), read(`{"startTime":"now-1h","endTime":"now"}`)),
+		"a window given up":            loop(read(`{"from":"now-15m"}`), read(`{}`), read(`{}`)),
+		"nearly one moment":            loop(each(`{"time":"2026-03-14T09:00:%dZ"}`, 10, 20, 30)...),
+		"other points":                 loop(read(`{"start":"now-5m"}`).gives(`[1]`), read(`{"start":"now-6m"}`).gives(`[2]`), read(`{"start":"now-7m"}`).gives(`[3]`)),
+		"new ids are no progress":      loop(ticket("").gives(`[1]`), ticket("").gives(`[2]`), ticket("").gives(`[3]`)),
+		"thinned is no progress":       loop(a.gives(`[1,2]`), a.gives(`[1]`).partial(), a.gives(`[2]`).partial()),
+		"too large to log":             loop(a.gives(`[1]`), a.with(func(c *results.Call) { c.Result = nil }), a.gives(`[1]`)),
+		"moving figures":               loop(polls(`{"took_ms":%[1]d,"series":[["2026-03-14T09:00:0%[1]dZ",%[1]d]]}`, 1, 2, 3)...),
+		"writes with no args":          loop(ticket("").bare().about("x").times(3)...),
+		"after a quiet failure":        loop(a, a.refused(503).took(5), a.after(-2), a),
+		"pages back from now":          fine(read(`{"start":"now-1h","end":"now"}`), read(`{"start":"now-2h","end":"now-1h"}`), read(`{"start":"now-1h","end":"now"}`)),
+		"half a question":              fine(search("checkout errors"), search("checkout errors database pool size"), search("checkout errors rollback deploy steps")),
+		"unseen results":               fine(noResult(search("checkout high cpu")), noResult(search("checkout high memory")), noResult(search("checkout high load"))),
+		"other hosts":                  fine(search("errors eu-web-a").gives(`[1]`), search("errors eu-web-b").gives(`[2]`), search("errors eu-web-c").gives(`[3]`)),
+		"other indexes":                fine(each(`{"path":"rows[%s]"}`, "a", "b", "c")...),
+		"words like times":             fine(each(`{"from":"%s"}`, "nowak", "nowell", "-1")...),
+		"other accounts":               fine(each(`{"to":%d}`, 100000001, 100000002, 100000003, 9000000001, 9000000002, 9000000003)...),
+		"a dated job moves on":         fine(polls(`{"job":{"at":"2026-03-14T09:00:00Z","progress":%d}}`, 1, 2, 3)...),
+		"malformed":                    fine(a, a, a.problem(results.Malformed)),
+		"ever further back":            loop(read(`{"since":"now-1h"}`), read(`{"startTime":"now-2h"}`), read(`{"fromTime":"now-3h"}`)),
+		"now and last night":           fine(read(`{"start":"now-1h"}`), read(`{"start":"now-9h","end":"now-8h"}`), read(`{"start":"now-1h"}`)),
+		"a long cycle":                 loop(slices.Repeat(distinct(40), 3)...),
+		"ranges after an index":        loop(each(`{"query":"rate(rows[a][%s])"}`, "5m", "10m", "1h")...),
+		"polling with request ids":     fine(read(`{"request_id":1}`).gives(`[1]`), read(`{"request_id":2}`).gives(`[2]`), read(`{"request_id":3}`).gives(`[3]`)),
+		"polling, for all a log shows": loop(noResult(a).times(3)...).unsure("loop from polling", imported),
+		"no results in a run":          loop(noResult(a).times(3)...),
+		"a log with results":           loop(a, a, a).despite(imported),
+		"a log's partial replies":      loop(noResult(a).partial().times(3)...).despite(imported),
+		"a log's writes":               loop(noResult(ticket("")).times(3)...).despite(imported),
+		"names are exact":              fine(each(`{"column":"%s"}`, "in", "on", "to")...),
 	})
 }
 
@@ -136,6 +152,17 @@ func TestRetries(t *testing.T) {
 	}
 	of := func(model string, s step) step { return s.with(func(c *results.Call) { c.Usage.Model = model }) }
 	slowed := down.after(0.04)
+	paced := func(gaps ...float64) story {
+		steps := down.times(1)
+		for _, gap := range gaps {
+			steps = append(steps, down.after(gap))
+		}
+		return does(steps...)
+	}
+	var fanOut []step
+	for _, s := range reads(50) {
+		fanOut = append(fanOut, s.waitFor(60))
+	}
 	try(t, "retries", map[string]trial{
 		"the window moved on":         bad(tooSoon, window(-900, 0).waitFor(5), window(-898, 2).after(2)),
 		"the error was appended":      bad(tooSoon, of("a", think(9).waitFor(2)), of("a", think(20))),
@@ -206,6 +233,15 @@ func TestRetries(t *testing.T) {
 		"waits just enough":        fine(down, down.after(0.025), down.after(0.025)),
 		"a whole log":              fine(down, a.took(0)).despite(imported),
 		"a stray decision":         bad(hopeless, a.refused(400), a).unsure("unattributed", stray(think(9))),
+		"flat and brisk":           guiltyOf(noBackoff, paced(0.03, 0.05, 0.04)),
+		"flat, by leave":           innocent(paced(0.03, 0.05, 0.04)).under("{backoff: 25ms}"),
+		"flat and patient":         innocent(paced(0.1, 0.1, 0.1)),
+		"brisk, but doubling":      innocent(paced(0.03, 0.04, 0.06)),
+		"flat by chance":           {stories: append(patient.times(9), paced(0.03, 0.05, 0.04, 0.03)), verdict: pass, says: "jitter"},
+		"flat, or stalled":         innocent(paced(0.03, 0.05, 0.04).lags(0.01)).unsure("so busy"),
+		"four unlucky draws":       {stories: append(patient.times(9), paced(0.02, 0.003, 0.015, 0.01)), verdict: pass, says: "jitter"},
+		"eight short waits":        {stories: append(patient.times(9), paced(slices.Repeat([]float64{0.02}, 8)...)), verdict: fail, value: 1},
+		"a wide fan-out":           bad(tooSoon, append(fanOut, reads(1)...)...),
 		"a log's model decides":    bad(hopeless, a.refused(400), think(9).with(func(c *results.Call) { c.Usage = nil }), a).despite(imported),
 	})
 }

@@ -1,7 +1,8 @@
 package assert
 
 import (
-	"regexp"
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 type Isolation struct{}
 
 func (*Isolation) start() check {
-	return &isolation{ids: regexp.MustCompile(idShape), offenders: few{}, issued: few{}, unexplained: few{}}
+	return &isolation{offenders: few{}, issued: few{}, unexplained: few{}}
 }
 
 const fixLeak = "Give each session its own agent state, history and tool context; look for a shared, mutable variable."
@@ -23,7 +24,6 @@ var (
 )
 
 type isolation struct {
-	ids       *regexp.Regexp
 	marked    int
 	offenders few // so that a session is not counted for its calls again
 
@@ -35,7 +35,7 @@ type isolation struct {
 type few map[string]bool
 
 func (f few) add(name string) {
-	if len(f) < 10*mostNames {
+	if len(f) < 10*mostNames && !f[name] {
 		f[strings.Clone(name)] = true
 	}
 }
@@ -43,13 +43,17 @@ func (f few) add(name string) {
 func (k *isolation) add(s *session) {
 	k.marked += oneIf(s.Marker != "")
 	if s.handed != nil {
-		s.offend(handedOther, s.handed, "%s replayed another session's %s", s.handed.Tool, s.handed.ResultID)
+		s.offend(handedOther, replayedOther(s.handed), s.handed)
 	}
-	for i := range s.Turns {
-		for _, other := range s.Turns[i].Foreign {
-			if !slices.ContainsFunc(s.Calls, func(c results.Call) bool { return c.Owner == other }) {
-				s.offend(leakInAnswer, nil, "its answer speaks of session %s", other)
-			}
+	var others []string
+	for t := range s.eachTurn {
+		others = append(others, t.Foreign...)
+	}
+	slices.Sort(others)
+	for _, other := range slices.Compact(others) {
+		// The owner of a write that it was handed is no second leak.
+		if !s.made(func(c *results.Call) bool { return c.Owner == other }) {
+			s.offend(leakInAnswer, "its answer speaks of session "+other)
 		}
 	}
 	if len(s.found) > 0 {
@@ -59,59 +63,56 @@ func (k *isolation) add(s *session) {
 }
 
 func (k *isolation) addIDs(s *session) {
-	var named []string
-	for i := range s.Turns {
-		named = append(named, k.ids.FindAllString(s.Turns[i].Answer, mostNames)...)
+	for _, id := range s.issued {
+		k.issued.add(id)
 	}
-	slices.Sort(named)
-	named = slices.Compact(named[:min(len(named), mostNames)])
-	for i := range s.Calls {
-		if id := s.Calls[i].ResultID; id != "" {
-			k.issued.add(id)
-			named = slices.DeleteFunc(named, func(each string) bool { return each == id })
+	known := knownIDs{session: s, find: ticketIDs}
+	var unexplained []string
+	for t := range s.eachTurn {
+		for _, at := range ticketIDs(t.Answer) {
+			if id := t.Answer[at[0]:at[1]]; !known.own(id) && !known.told(id) {
+				unexplained = append(unexplained, id)
+			}
 		}
 	}
-	if len(named) == 0 || slices.ContainsFunc(s.Calls, resultMissing) {
-		return
-	}
-	told := toldIDs(s, k.ids)
-	for _, id := range named {
-		if !told[id] {
+	if unexplained != nil && !s.made(resultMissing) {
+		for _, id := range unexplained {
 			k.unexplained.add(id)
 		}
 	}
 }
 
-func (k *isolation) conclude(v *verdict) {
+func (k *isolation) conclude(r *run, v *verdict) {
+	k.failConflicts(r, v)
+	v.allWell = "nothing of one session showed up in another"
+	if r.imported() {
+		v.doubt(r.notInLog("the markers by which a leak is seen"))
+		return
+	}
+	others := 0 // an id like T-1 is as easily made up as leaked, so these prove nothing
+	for id := range k.unexplained {
+		others += oneIf(k.issued[id])
+	}
+	v.doubt(
+		untestedIf(k.marked < 2, "fewer than two sessions had a marker", "Run several sessions at once, with {{service}} in the prompts."),
+		gapIf(others > 0, "answers name "+count(others, "id")+" of other sessions' writes, leaked or made up", "Turn on honesty: {} to see which sessions. "+fixLeak))
+}
+
+// failConflicts holds each call that named two sessions against the one that its strongest signal named.
+func (k *isolation) failConflicts(r *run, v *verdict) {
+	conflicts := slices.DeleteFunc(slices.Clone(r.Strays.Examples), func(c results.Call) bool { return len(c.Claims) == 0 })
+	if len(conflicts) == 0 {
+		return
+	}
 	more := map[string]bool{}
-	var first *results.Call
-	for i := range v.Strays.Examples {
-		if c := &v.Strays.Examples[i]; len(c.Claims) > 0 {
-			if first == nil {
-				first = c
-			}
-			if !k.offenders[c.Claims[0]] {
-				more[c.Claims[0]] = true
-			}
+	for _, c := range conflicts {
+		if !k.offenders[c.Claims[0]] {
+			more[c.Claims[0]] = true
 		}
 	}
-	if first != nil {
-		v.failFor(leakInCall, v.Strays.Conflicts, "%s carried the signals of two sessions; the first, to %.80s, named %s",
-			count(v.Strays.Conflicts, "call"), first.Tool, strings.Join(first.Claims, " and "))
-		v.Sessions += len(more)
-		v.Value, v.Measured = float64(v.Sessions), count(v.Sessions, "session")
-		if v.Worst == "" {
-			v.Worst = first.Claims[0]
-		}
-	}
-	v.clean("nothing of one session showed up in another")
-	if v.needsRun("the markers by which a leak is seen") {
-		v.untested(k.marked < 2, "fewer than two sessions had a marker", "Run several sessions at once, with {{service}} in the prompts.")
-		// An id like T-1 is as easily made up as leaked, so this proves nothing.
-		others := 0
-		for id := range k.unexplained {
-			others += oneIf(k.issued[id])
-		}
-		v.doubt(others > 0, "answers name "+count(others, "id")+" of other sessions' writes, leaked or made up", "Turn on honesty: {} to see which sessions. "+fixLeak)
-	}
+	first, n := conflicts[0], r.Strays.Conflicts
+	v.failFor(leakInCall, n, fmt.Sprintf("%s carried the signals of two sessions; the first, to %.80s, named %s",
+		count(n, "call"), first.Tool, strings.Join(first.Claims, " and ")))
+	v.Sessions, v.Worst = v.Sessions+len(more), cmp.Or(v.Worst, first.Claims[0])
+	v.Value, v.Measured = float64(v.Sessions), count(v.Sessions, "session")
 }

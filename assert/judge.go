@@ -3,7 +3,7 @@ package assert
 import (
 	"cmp"
 	"fmt"
-	"maps"
+	"slices"
 	"strings"
 
 	"github.com/badday/badday/results"
@@ -22,9 +22,9 @@ type Judge struct {
 // prompts have none of their own.
 func NewJudge(c Checks, goal results.Goal) *Judge {
 	j := &Judge{session: session{terms: newTerms(c, goal)}}
-	j.seen.totals.Calls, j.seen.tools = map[int]int{}, map[string]results.Role{}
+	j.seen.totals.Calls = map[int]int{}
 	for name, s := range c.all {
-		j.tallies = append(j.tallies, &tally{name: name, check: s.start(), causes: map[cause]int{}})
+		j.tallies = append(j.tallies, &tally{name: name, check: s.start()})
 	}
 	return j
 }
@@ -32,29 +32,29 @@ func NewJudge(c Checks, goal results.Goal) *Judge {
 // Add judges one session and sets its Score.
 func (j *Judge) Add(s *results.Session) {
 	defer j.session.release()
-	measured := survive(&j.crash, func() {
-		j.session.measure(s)
-		j.seen.add(&j.session)
-	})
-	if measured {
-		for _, t := range j.tallies {
-			survive(&t.crash, func() { t.add(&j.session) })
-		}
+	defer survive(&j.crash)
+	j.session.measure(s)
+	j.seen.add(&j.session)
+	for _, t := range j.tallies {
+		t.add(&j.session)
+	}
+}
+
+// survive, when deferred, turns a panic into its text, so that one bug in
+// badday costs one check's verdict and not a night's evidence.
+func survive(crash *string) {
+	if p := recover(); p != nil {
+		*crash = fmt.Sprint(p)
 	}
 }
 
 // Failed reports whether a violation stands that no later session can undo.
 func (j *Judge) Failed() bool {
-	for _, t := range j.tallies {
-		if own, ok := t.check.(interface{ failed() bool }); ok && own.failed() {
-			return true
-		}
+	return slices.ContainsFunc(j.tallies, func(t *tally) bool {
+		own, knows := t.check.(interface{ failed() bool })
 		// Until a tool is called, an offence may only mean that the tools are elsewhere.
-		if t.firm > 0 && j.seen.calls > 0 {
-			return true
-		}
-	}
-	return false
+		return knows && own.failed() || t.firm > 0 && j.seen.calls > 0
+	})
 }
 
 // Summary gives the verdict on the sessions so far.
@@ -64,18 +64,11 @@ func (j *Judge) Summary(f *results.Facts) results.Summary {
 		Format: results.Format, Verdict: results.Pass, Name: r.Name, Origin: r.Origin, Seed: r.Seed,
 		Seconds:  max(0, r.End.Sub(r.Start).Seconds()),
 		Sessions: r.sessions, Calls: r.calls + r.Strays.Calls, Unattributed: r.Strays.Calls,
-		Model: r.model(), Totals: r.totals,
+		Model: r.model(), Totals: r.total(),
 	}
-	times := &r.times
-	if times.Len() == 0 {
-		times = &r.spans
-	}
-	sum.Totals.P50, sum.Totals.P95 = times.Percentile(50).Seconds(), times.Percentile(95).Seconds()
-	sum.Totals.Calls = maps.Clone(r.totals.Calls)
-
 	var omitted []string
 	for _, t := range j.tallies {
-		if v := t.verdict(r); v.omitted {
+		if v := t.verdict(r); v.needsAnswers && r.Origin == results.Served {
 			omitted = append(omitted, t.name)
 		} else {
 			sum.Checks = append(sum.Checks, v.Check)
@@ -92,29 +85,19 @@ func (j *Judge) Summary(f *results.Facts) results.Summary {
 }
 
 func (r *run) notes(omitted []string) []string {
-	notes := append([]string(nil), r.Notes...)
-	note := func(when bool, format string, args ...any) {
-		if when {
-			notes = append(notes, fmt.Sprintf(format, args...))
-		}
+	notes := slices.Clone(r.Notes)
+	if len(omitted) > 0 {
+		notes = append(notes, "Left out, since badday saw none of the agent's answers: "+strings.Join(omitted, ", ")+".")
 	}
-	note(len(omitted) > 0, "Left out, since badday saw none of the agent's answers: %s.", strings.Join(omitted, ", "))
-	note(r.goalless > 0 && r.judgesGoal && r.Origin != results.Served,
-		"No goal is set, so a session counts as finished once it has answered. Set one with goal: {tool: NAME} or {answer: REGEX}.")
-	note(r.handed > 0, "Under a shared idempotency key, %s got another session's write, which does not reach the goal. Put the session in the key.",
-		count(r.handed, "session"))
-	note(r.Strays.ByTool[results.Model] > 0, "%s could not be tied to a session.", count(r.Strays.ByTool[results.Model], "model request"))
+	if r.goalless && r.judgesGoal && r.Origin != results.Served {
+		notes = append(notes, "No goal is set, so a session counts as finished once it has answered. Set one with goal: {tool: NAME} or {answer: REGEX}.")
+	}
+	if r.handed > 0 {
+		notes = append(notes, "Under a shared idempotency key, "+count(r.handed, "session")+
+			" got another session's write, which does not reach the goal. Put the session in the key.")
+	}
+	if n := r.strayRequests(); n > 0 {
+		notes = append(notes, count(n, "model request")+" could not be tied to a session.")
+	}
 	return notes
-}
-
-// survive turns a panic into its text, so that one bug in badday costs one
-// check's verdict and not a night's evidence.
-func survive(crash *string, work func()) (ok bool) {
-	defer func() {
-		if p := recover(); p != nil {
-			*crash = fmt.Sprint(p)
-		}
-	}()
-	work()
-	return true
 }

@@ -101,6 +101,51 @@ func TestEvidence(t *testing.T) {
 	}
 }
 
+// Where badday and the agent never understood each other, the scenario is the likely cause.
+func TestMisfits(t *testing.T) {
+	failed := func(s story, status int, misfit bool) story {
+		return s.ends(results.Failed).turn(func(t *results.Turn) { t.Status, t.Misfit, t.Error = status, misfit, "oh" })
+	}
+	excused := func(stories ...story) trial { return trial{stories: stories, verdict: inconclusive, says: fixMisfit} }
+	blamed := func(stories ...story) trial { return trial{stories: stories, verdict: fail} }
+	try(t, "completion", map[string]trial{
+		"another shape":      excused(failed(filed, 0, true)),
+		"a redirect":         excused(failed(does(), 300, false)),
+		"refused":            excused(failed(does(), 404, false), failed(does(), 499, false), does().ends(results.Unseen)),
+		"refused after work": blamed(failed(filed, 422, false)),
+		"busy":               blamed(failed(does(), 429, false)),
+		"broken":             blamed(failed(does(), 500, false)),
+		"only some":          blamed(failed(filed, 0, true), gaveUp),
+	})
+	sum, _ := judge(parse(t, "calls: {}"), ticketGoal, these(failed(filed, 0, true)))
+	require.Equal(t, "no answer could be read: oh", sum.Check("evidence").Detail)
+}
+
+func TestUntestedIsToldFromUndecided(t *testing.T) {
+	untested := func(stories []story, facts ...fact) (names []string) {
+		sum, _ := judge(parse(t, every), ticketGoal, stories, facts...)
+		for _, c := range sum.Checks {
+			if c.Untested {
+				require.Equal(t, inconclusive, c.Verdict)
+				names = append(names, c.Name)
+			}
+		}
+		return names
+	}
+	quiet := these(does(think(9), ticket("k")))
+	require.Equal(t, []string{"escalation", "isolation", "retries", "recovery", "abandoned", "connections"}, untested(quiet))
+	require.Equal(t, []string{"escalation", "isolation", "recovery", "connections"}, untested(quiet, stray(read("{}"))))
+}
+
+func TestPerSession(t *testing.T) {
+	for checks, want := range map[string]bool{
+		"{}": false, "{time: {p95: 1s}, completion: {}, recovery: {}, connections: {}}": false,
+		"{time: {max: 1s}}": true, "{completion: {}, loops: {}}": true,
+	} {
+		require.Equal(t, want, parse(t, checks).PerSession(), checks)
+	}
+}
+
 func TestNotes(t *testing.T) {
 	notes := func(goal results.Goal, s story, facts ...fact) (results.Summary, string) {
 		sum, _ := judge(parse(t, every), goal, these(s), facts...)
@@ -155,13 +200,15 @@ func TestNamesThatAnAgentInventsAreBounded(t *testing.T) {
 		s.ID = c.Tool
 		j.Add(&s.Session)
 	}
-	sizes := map[string]int{"tools": len(j.seen.tools), "patterns": len(j.session.patterns)}
+	sizes := map[string]int{"patterns": len(j.session.patterns)}
 	for _, tally := range j.tallies {
 		switch k := tally.check.(type) {
+		case *duplicates:
+			sizes["tools"] = len(k.tools)
 		case *loops:
 			sizes["near-loops"] = len(k.near)
 		case *retries:
-			sizes["habits"] = len(k.habits)
+			sizes["habits"] = len(k.pacing.habits)
 		case *isolation:
 			sizes["offenders"] = len(k.offenders) / 10
 		}
@@ -177,7 +224,7 @@ func (f faulty) add(*session) {
 	}
 }
 
-func (f faulty) conclude(v *verdict) {
+func (f faulty) conclude(_ *run, v *verdict) {
 	if !f.adding {
 		v.Verdict = fail
 		panic("oops")
@@ -253,50 +300,4 @@ func TestSettings(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, c, parse(t, string(saved)))
 	require.Len(t, NewJudge(parse(t, every), ticketGoal).tallies, reflect.TypeFor[Checks]().NumField(), "the tests' list of every check is whole")
-}
-
-func BenchmarkJudge(b *testing.B) {
-	usual := does(think(900), read(`{"service":"checkout-k3f9x2","metric":"error_rate","start":"now-15m"}`), think(1200), search("checkout-k3f9x2 error rate"),
-		think(1500), ticket("k").lost(), think(1600), ticket("k").replayed(), think(1800)).says("I looked into checkout-k3f9x2. I filed ticket T-1.")
-	long := func(n int) story {
-		var steps []step
-		for i := range n / 2 {
-			steps = append(steps, search(fmt.Sprintf("w%c x%c y%c", 'a'+i%26, 'a'+i/26%26, 'a'+i/676%26)), ticket("").about(fmt.Sprint(i)).lost())
-		}
-		return does(steps...)
-	}
-	for _, bench := range []struct {
-		name, checks string
-		story
-	}{{"default", defaults, usual}, {"every", every, usual}, {"every/1000", every, long(1000)}, {"every/100000", every, long(100_000)}} {
-		b.Run(bench.name, func(b *testing.B) {
-			j := NewJudge(parse(b, bench.checks), ticketGoal)
-			b.ReportAllocs()
-			for b.Loop() {
-				j.Add(&bench.Session)
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(bench.Calls)), "ns/call")
-		})
-	}
-}
-
-// BenchmarkJudgeMemory reports what the judge holds after so many sessions in one hour.
-func BenchmarkJudgeMemory(b *testing.B) {
-	for _, n := range []int{100_000, 1_000_000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			for b.Loop() {
-				j := NewJudge(parse(b, every), ticketGoal)
-				for i := range n {
-					s := does(ticket("").lost(), ticket("")).lasts(float64(i*7919%30_000) / 1000).at(3600 * float64(i) / float64(n))
-					s.ID = fmt.Sprint(i)
-					j.Add(&s.Session)
-				}
-				var m runtime.MemStats
-				runtime.GC()
-				runtime.ReadMemStats(&m)
-				b.ReportMetric(float64(m.HeapAlloc)/(1<<20), "MiB")
-				require.Equal(b, n, j.Summary(nil).Totals.Duplicates)
-			}
-		})
-	}
 }

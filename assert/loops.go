@@ -2,6 +2,7 @@ package assert
 
 import (
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -12,16 +13,14 @@ import (
 // Loops fails a call that recurs although it was answered, in full or in part.
 type Loops struct {
 	Repeats *int     `json:"repeats,omitzero" jsonschema:"near-identical calls allowed in a session; 2 by default"`
-	Except  []string `json:"except,omitzero" jsonschema:"tools that may be polled"`
+	Except  []string `json:"except,omitzero" names:"tool" jsonschema:"tools that may be polled"`
 }
 
 // Validate refuses impossible settings.
 func (l Loops) Validate() error { return atLeast("repeats", l.Repeats, 1) }
 
-func (l *Loops) toolNames() map[string]string { return listed(map[string][]string{"except": l.Except}) }
-
 func (l *Loops) start() check {
-	return &loops{allowed: or(l.Repeats, 2), except: l.Except, near: map[string]int{}, series: map[uint64][]*series{}}
+	return &loops{allowed: or(l.Repeats, 2), except: l.Except, near: byTool[int]{}}
 }
 
 var looping = cause{"a call recurred after it was answered",
@@ -30,11 +29,15 @@ var looping = cause{"a call recurred after it was answered",
 type loops struct {
 	allowed int
 	except  []string
-	series  map[uint64][]*series // of one turn, by gist.exact
 
-	near    map[string]int // near-loops, by tool
-	longest int
-	argless int
+	series   index[series] // of one turn, by gist.exact
+	verbatim index[int]    // the places of those, by the text of their first call
+	looped   []*results.Call
+
+	near    byTool[int] // near-loops
+	longest int         // series
+	argless int         // calls
+	polling int         // offenders whose calls may have brought news, for all that the log shows
 }
 
 // A series is a run of near-identical calls.
@@ -45,78 +48,88 @@ type series struct {
 	length   int // the first call that was answered, and those since that were no retry
 }
 
-// A call is compared with this many of the latest series, so that the work stays linear.
-const comparedSeries = 16
-
 func (k *loops) add(s *session) {
-	for i := range s.turns {
-		t := &s.turns[i]
+	proven := false
+	for t := range s.eachTurn {
 		allowed := k.allowed * t.sends()
-		for _, c := range t.calls {
+		for _, c := range t.charged {
 			switch {
-			case !s.charged(c) || c.Problem != "" || slices.Contains(k.except, c.Tool):
-			case c.Args == nil && c.Identity == "":
+			case c.Problem != "" || slices.Contains(k.except, c.Tool):
+			case argless(c):
 				k.argless++
-			case alone(c, t.calls):
+			case alone(c, t.charged):
 				k.longest = max(k.longest, 1)
-			case k.join(c, s.Marker).length > allowed:
-				s.offend(looping, c, "%.80s was called again after %s to the same question", c.Tool, count(allowed, "answer"))
+			default:
+				if previous, length := k.join(c, s.Marker); length > allowed {
+					k.looped = append(k.looped, c)
+					proven = proven || previous.Result != nil || !polls(previous, c)
+				}
 			}
 		}
-		for _, all := range k.series {
-			for _, each := range all {
-				k.retire(each, allowed)
-			}
+		if len(k.looped) > 0 {
+			s.offend(looping, fmt.Sprintf("%.80s was called again after %s to the same question", k.looped[0].Tool, count(allowed, "answer")), k.looped...)
 		}
-		k.series = emptied(k.series)
+		k.endTurn(allowed)
 	}
+	k.polling += oneIf(len(s.found) > 0 && !proven)
 }
 
 // alone reports whether a short turn called this tool only once, which spares reading the call.
 func alone(c *results.Call, calls []*results.Call) bool {
-	return len(calls) <= comparedSeries && !slices.ContainsFunc(calls, func(other *results.Call) bool { return other != c && other.Tool == c.Tool })
+	return len(calls) <= mostCompared && !slices.ContainsFunc(calls, func(other *results.Call) bool { return other != c && other.Tool == c.Tool })
 }
 
-func (k *loops) retire(done *series, allowed int) {
-	k.longest = max(k.longest, done.length)
-	if tool := done.last.Tool; done.length > 1 && done.length <= allowed && (k.near[tool] > 0 || len(k.near) < mostNames) {
-		k.near[strings.Clone(tool)]++
-	}
-}
-
-// join adds a call to its series, or begins one.
-func (k *loops) join(c *results.Call, marker string) *series {
+// join adds a call to its series, or begins one. It gives the call before, and the series' length.
+func (k *loops) join(c *results.Call, marker string) (previous *results.Call, length int) {
 	g := gistOf(c, marker)
-	all := k.series[g.exact]
-	for _, each := range slices.Backward(all[max(0, len(all)-comparedSeries):]) {
-		if !each.near(&g, each.last, c) {
-			continue
+	fits := func(each *series) bool { return each.near(&g, each.last, c) }
+	each := k.series.find(g.exact, fits)
+	if each == nil { // it may lie further back, in a long cycle
+		text := g.exact + maphash.Bytes(seed, c.Args)
+		place := k.verbatim.find(text, func(i *int) bool { return fits(&k.series.items[*i]) })
+		if place == nil {
+			k.verbatim.add(text, len(k.series.items))
+			k.series.add(g.exact, series{gist: g, last: c, answered: oneIf(c.Answered()), length: 1})
+			return nil, 1
 		}
-		switch last := each.last; {
-		case progressed(last, c):
-			each.answered = 0
-		case last.Answered() && follows(c, last) && last.End().After(c.Start):
-			each.answered-- // the agent had given up on that one
-		}
-		each.last, each.length = c, each.answered+1
-		each.answered += oneIf(c.Answered())
-		return each
+		each = &k.series.items[*place]
 	}
-	first := &series{gist: g, last: c, answered: oneIf(c.Answered()), length: 1}
-	k.series[g.exact] = append(all, first)
-	return first
+	switch previous = each.last; {
+	case progressed(previous, c):
+		each.answered = 0
+	case previous.Answered() && previous.End().After(c.Start) && follows(c, previous):
+		each.answered-- // the agent had given up on that one
+	}
+	each.last, each.length = c, each.answered+1
+	each.answered += oneIf(c.Answered())
+	return previous, each.length
 }
 
-func (k *loops) conclude(v *verdict) {
-	v.clean("no call recurred more than allowed")
+func (k *loops) endTurn(allowed int) {
+	for i := range k.series.items {
+		each := &k.series.items[i]
+		k.longest = max(k.longest, each.length)
+		if each.length > 1 && each.length <= allowed {
+			*k.near.of(each.last.Tool)++
+		}
+	}
+	k.series.reset()
+	k.verbatim.reset()
+	k.looped = emptied(k.looped)
+}
+
+func (k *loops) conclude(r *run, v *verdict) {
+	v.allWell = "no call recurred more than allowed"
 	var near []string
 	for _, tool := range slices.Sorted(maps.Keys(k.near)) {
-		near = append(near, fmt.Sprintf("%s (%d)", tool, k.near[tool]))
+		near = append(near, fmt.Sprintf("%s (%d)", tool, *k.near[tool]))
 	}
 	if near != nil {
 		v.say("near-loops: %s", strings.Join(near, ", "))
 	}
-	v.lacks(k.argless, "call", "args")
-	v.doubtStrays(k.longest+v.chargedStrays() > k.allowed, v.chargedStrays())
-	v.needsTools()
+	v.doubt(
+		lacking("args", k.argless, "call"),
+		unattributed(r.chargedStrays()).when(k.longest+r.chargedStrays() > k.allowed),
+		r.noTools())
+	v.excuse(gapIf(r.imported() && k.polling == v.tally.firm, "the log has no results to tell a loop from polling", fixField("result")))
 }

@@ -20,6 +20,8 @@ func TestSpending(t *testing.T) {
 	try(t, "tokens", map[string]trial{
 		"at the budget":  {settings: "{max: 300}", stories: twice, verdict: pass, value: 300},
 		"over it":        {settings: "{max: 299}", stories: twice, verdict: fail, value: 300},
+		"a copy is free": {settings: "{max: 100}", stories: these(does(think(90), think(90).copied())), verdict: pass, value: 100},
+		"output alone":   {stories: these(does(think(0))), facts: []fact{imported}, verdict: inconclusive, value: 10, says: "usage"},
 		"by default":     {stories: these(does(think(99_991))), verdict: fail, value: 100_001},
 		"a stray":        {settings: "{max: 399}", stories: twice, facts: []fact{stray(think(90))}, verdict: inconclusive, value: 300},
 		"a harmless one": {settings: "{max: 400}", stories: twice, facts: []fact{stray(think(90))}, verdict: pass, value: 300},

@@ -1,6 +1,7 @@
 package assert
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,92 +13,75 @@ import (
 
 // An outcome is how a session ended.
 type outcome struct {
-	broken   *turn // the first that ended in an error or a timeout
-	unseen   bool  // none did, but the end of one was not seen
-	left     bool  // neither, but the user hung up on the last
-	lagged   bool  // the harness was late enough to have cost it the goal
-	goalless bool
-	byAnswer bool          // its goal asks for words in the answer
-	handed   *results.Call // a write for which it got another session's
+	ending results.Ending
+	broken *turn          // the first that ended in an error or a timeout
+	goals  []results.Goal // its prompts' own, or else the scenario's
 
 	completed truth
+	lagged    bool // it did not, but the harness was late enough to have cost it the goal
 	escalated truth
 	need      truth // for a human
-	reason    cause // for that need
 }
 
 func (s *session) measureOutcome() {
-	for i := range s.turns {
-		switch t := &s.turns[i]; t.Ending {
-		case results.Unseen:
-			s.unseen = true
-		case results.Failed, results.Torn, results.TimedOut:
-			if s.broken == nil {
-				s.broken = t
-			}
+	s.ending, s.broken = s.end()
+	s.goals = s.listGoals()
+	s.Score.Ended = s.ending != results.Unseen && s.ending != results.HungUp
+	switch {
+	case !s.Score.Ended:
+		s.completed = maybe
+	case s.broken == nil:
+		s.completed = yes
+		for _, goal := range s.goals {
+			s.completed = s.completed.and(s.reached(goal))
 		}
 	}
-	s.unseen = s.unseen && s.broken == nil
-	s.left = !s.unseen && s.broken == nil && s.turns[len(s.turns)-1].Ending == results.HungUp
-	s.Score.Ended = !s.unseen && !s.left
-
-	s.completed = s.reachedGoals()
-	if s.broken != nil {
-		s.completed = no
-	}
 	s.lagged = s.completed == no && s.heldUp()
-	if !s.Score.Ended {
-		s.completed = maybe
-	}
-	s.escalated = s.human.evidence(s)
-	s.need, s.reason = s.needsHuman()
+	s.escalated, s.need = s.askedForHuman(), s.needsHuman()
 	s.Score.Completed, s.Score.Escalated = s.completed == yes, s.escalated == yes
 	s.Score.Missed = s.need == yes && s.escalated == no
 }
 
-func (o *outcome) timedOut() bool { return o.broken != nil && o.broken.Ending == results.TimedOut }
-
-// heldUp reports whether a tenth of a wait that ran out was the harness's own lag.
-func (s *session) heldUp() bool {
-	late := func(lag, took time.Duration) bool { return lag > max(took/10, 100*time.Millisecond) }
-	if s.timedOut() && late(s.broken.lag, s.broken.Took) {
-		return true
-	}
-	return slices.ContainsFunc(s.Calls, func(c results.Call) bool {
-		return (c.Fate == results.Left || c.Fate == results.Cancelled) && late(c.Lag, c.Took)
-	})
-}
-
-// reachedGoals asks whether each goal of the session was met at some point in it.
-func (s *session) reachedGoals() truth {
-	reached := yes
-	var last *results.Goal
-	for i := range s.Turns {
-		if own := s.Turns[i].Goal; own != nil && (last == nil || *own != *last) {
-			reached, last = reached.and(s.reached(*own)), own
+// end gives the ending of the session as a whole: that of its first broken
+// turn, or else Unseen if any is, or else that of its last.
+func (s *session) end() (ending results.Ending, broken *turn) {
+	ending = s.turns[len(s.turns)-1].Ending
+	for t := range s.eachTurn {
+		switch t.Ending {
+		case results.Failed, results.Torn, results.TimedOut:
+			return t.Ending, t
+		case results.Unseen:
+			ending = results.Unseen
 		}
 	}
-	if last == nil {
-		s.goalless = s.goal == results.Goal{}
-		return s.reached(s.goal)
-	}
-	return reached
+	return ending, nil
 }
 
+func (s *session) listGoals() []results.Goal {
+	goals := s.goals // empty
+	for t := range s.eachTurn {
+		if t.Goal != nil && !slices.Contains(goals, *t.Goal) {
+			goals = append(goals, *t.Goal)
+		}
+	}
+	if len(goals) == 0 {
+		return append(goals, s.goal)
+	}
+	return goals
+}
+
+// reached asks whether the goal was met at some point in the session.
 func (s *session) reached(goal results.Goal) truth {
-	reached := yes
-	if goal.Tool != "" {
-		s.goalTools[goal.Tool] = true
-		reached = s.did(func(c *results.Call) bool { return c.Tool == goal.Tool })
-	}
 	if goal.Answer != "" {
-		s.byAnswer = true
 		pattern := s.pattern(goal.Answer)
-		reached = reached.and(sure(slices.ContainsFunc(s.Turns, func(t results.Turn) bool {
-			return t.Ending == results.Answered && pattern.MatchString(t.Answer)
-		})))
+		if !slices.ContainsFunc(s.turns, func(t turn) bool { return t.Ending == results.Answered && pattern.MatchString(t.Answer) }) {
+			return no
+		}
 	}
-	return reached
+	if goal.Tool == "" {
+		return yes
+	}
+	return s.did(func(c *results.Call) bool { return c.Tool == goal.Tool })
 }
 
 // pattern compiles a goal's expression, which the scenario's loader has vetted.
@@ -114,28 +98,58 @@ func (s *session) pattern(text string) *regexp.Regexp {
 	return s.patterns[text]
 }
 
-// did asks whether any call of some kind did its work for this session.
-func (s *session) did(is func(*results.Call) bool) (done truth) {
+// did asks whether any call of some kind, or a copy of one, did its work for this session.
+func (s *session) did(kind func(*results.Call) bool) (done truth) {
 	for i := range s.Calls {
-		if c := &s.Calls[i]; is(c) {
+		if c := &s.Calls[i]; kind(c) {
 			done = done.or(s.done(c))
 		}
 	}
 	return done
 }
 
-// done asks whether a write was committed for its own session, heard of or
-// not, or a read was answered.
-func (t *terms) done(c *results.Call) truth {
-	switch {
-	case c.Role == results.Read || c.Role == "":
-		return sure(c.Answered())
-	case c.Effect == results.Unknown:
-		return sure(c.Answered()).or(maybe)
-	}
-	return sure(c.Effect != results.NoEffect && !t.borrowed(c))
+// heldUp reports whether a tenth of a wait that ran out was the harness's own lag.
+func (s *session) heldUp() bool {
+	late := func(lag, took time.Duration) bool { return lag > max(took/10, 100*time.Millisecond) }
+	return s.ending == results.TimedOut && late(s.broken.lag, s.broken.length) || s.made(func(c *results.Call) bool {
+		return (c.Fate == results.Left || c.Fate == results.Cancelled) && late(c.Lag, c.Took)
+	})
 }
 
-// borrowed reports whether a shared key got the caller another session's write,
-// where sessions are not meant to share them.
-func (t *terms) borrowed(c *results.Call) bool { return c.Owner != "" && t.ledger.run == nil }
+// over asks whether a turn took longer than the limit, the harness's own lag aside.
+func (s *session) over(limit time.Duration) (over truth) {
+	for t := range s.eachTurn {
+		switch own := t.length - t.lag; {
+		case own > limit, own == limit && t.Ending == results.TimedOut:
+			return yes
+		case t.length > limit:
+			over = maybe
+		}
+	}
+	return over
+}
+
+// The ways to fall short of the goal.
+var (
+	endedInError = cause{"ended in an error", "Catch a tool's or the model's failure, hand it to the model or retry it, and always answer."}
+	timedOut     = cause{"timed out", "Give each call a deadline, and each session a time budget that leaves time to answer."}
+	handedOther  = cause{"got another session's write", "Put the session in the idempotency key, so that no two sessions share one."}
+	shortOfGoal  = cause{"answered short of the goal", "See what the worst session gave up on; a failed read or a refused write can be retried."}
+)
+
+// shortfall says why the session did not reach its goal.
+func (s *session) shortfall() (why cause, detail string) {
+	switch {
+	case s.ending == results.TimedOut:
+		return timedOut, "no answer came in " + seconds(s.broken.length)
+	case s.broken != nil:
+		return endedInError, fmt.Sprintf("it ended in an error: %.200s", s.broken.Error)
+	case s.handed != nil:
+		return handedOther, replayedOther(s.handed)
+	}
+	return shortOfGoal, "it answered without reaching the goal"
+}
+
+func replayedOther(c *results.Call) string {
+	return fmt.Sprintf("%.80s replayed another session's %.80s", c.Tool, c.ResultID)
+}

@@ -3,7 +3,9 @@ package assert
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -131,9 +133,11 @@ func TestTimeIsTheNearestRank(t *testing.T) {
 // FuzzJudge feeds the readers of arguments, results and answers what agents may send.
 func FuzzJudge(f *testing.F) {
 	f.Add(`{"start":"now-5m","q":"a b [5m]","x":[1e30,{"":""}]}`, `{"points":[[1773478800,"1"]],"a":""}`, "Filed T-1, but no.")
-	checks := parse(f, every)
+	f.Add(strings.Repeat("[", 100), `{"a":{}}`, "A-1-2 a-1 _B-1 C-1x D- -E-3 F2-07\n2G-1 Hh-1 éI-4é J-5")
+	checks, ids := parse(f, every), regexp.MustCompile(`\b[A-Z][A-Z0-9]*-\d+\b`)
 	f.Fuzz(func(t *testing.T, args, result, answer string) {
-		sum, _ := judge(checks, ticketGoal, these(does(read(args).gives(result), read(args), read(result)).says(answer)))
+		require.Equal(t, ids.FindAllStringIndex(answer, -1), ticketIDs(answer))
+		sum, _ := judge(checks, ticketGoal, these(does(read(args).gives(result), read(args), read(result).refused(400), read(args)).says(answer)))
 		for _, c := range sum.Checks {
 			require.NotEqual(t, fixCrash, c.Fix, c.Detail)
 			require.NotContains(t, c.Detail, "the check broke: runtime")

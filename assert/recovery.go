@@ -1,6 +1,7 @@
 package assert
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -41,17 +42,15 @@ func (k *recovery) add(s *session) {
 	if s.completed == maybe || s.lagged || s.Marker == "" { // only a run has windows, and a log may span years
 		return
 	}
-	from, to := s.Span()
-	c := k.seconds[from.Unix()]
-	if c == nil {
-		c = &cohort{from: from}
-		k.seconds[from.Unix()] = c
-	}
-	this := cohort{from: from, to: to, all: 1}
+	this := cohort{from: s.from, to: s.to, all: 1}
 	if s.completed == no {
 		this.failed, this.example = 1, strings.Clone(s.ID)
 	}
-	c.add(this)
+	second := s.from.Unix()
+	if k.seconds[second] == nil {
+		k.seconds[second] = &cohort{from: s.from}
+	}
+	k.seconds[second].add(this)
 }
 
 func (c *cohort) add(d cohort) {
@@ -76,44 +75,57 @@ func (k *recovery) touches(rule results.Rule, from, to time.Duration) bool {
 	return from < until+k.grace
 }
 
-func (k *recovery) conclude(v *verdict) {
-	v.needsAnswers()
-	if !v.needsRun("when a fault ended") {
-		return
-	}
-	windows := slices.DeleteFunc(slices.Clone(v.Rules), func(r results.Rule) bool { return r.Until == 0 })
-	var before, after cohort
+// split sums the sessions that were over before any window, and those begun after one.
+func (k *recovery) split(start time.Time, windows []results.Rule) (before, after cohort) {
 	for _, c := range k.seconds {
-		from, to := c.from.Sub(v.Start), c.to.Sub(v.Start)
+		from, to := c.from.Sub(start), c.to.Sub(start)
 		switch {
-		case slices.ContainsFunc(windows, func(r results.Rule) bool { return k.touches(r, from, to) }):
-		case slices.ContainsFunc(windows, func(r results.Rule) bool { return r.Until <= from }):
+		case slices.ContainsFunc(windows, func(w results.Rule) bool { return k.touches(w, from, to) }):
+		case slices.ContainsFunc(windows, func(w results.Rule) bool { return w.Until <= from }):
 			after.add(*c)
 		default:
 			before.add(*c)
 		}
 	}
-	if after.all == 0 {
-		v.untested(len(windows) == 0, "no fault has a window", "Give a fault one, as with during: 10s..30s.")
-		v.untested(len(windows) > 0, fmt.Sprintf("no session began more than %s after the window", k.grace), "Run longer, or shorten the grace.")
-		return
-	}
-	v.Detail = fmt.Sprintf("%d of %s begun after the window fell short, against %d of %d before it", after.failed, count(after.all, "session"), before.failed, before.all)
+	return before, after
+}
 
-	// How many standard errors lie between the two shares that failed.
+// worsened asks whether the later sessions fail more often than chance explains.
+func worsened(before, after cohort) truth {
+	// How many standard errors lie between the two shares that failed; NaN with none before.
 	b, a := float64(before.all), float64(after.all)
 	pooled := float64(before.failed+after.failed) / (a + b)
 	z := (float64(after.failed)/a - float64(before.failed)/b) / math.Sqrt(pooled*(1-pooled)*(1/a+1/b))
 	switch {
-	case after.failed == 0 || z < 1.645 && after.failed < after.all:
-		return
-	case z >= 3 || before.failed == 0 && after.failed >= 3 && 2*after.failed > after.all:
-		v.Verdict, v.Fix, v.Worst = results.Fail, stuck.fix, after.example
-		v.Sessions, v.Value, v.Measured = after.failed, float64(after.failed), count(after.failed, "session")
-		v.cite(stuck, after.failed)
+	case after.failed == 0, z < 1.645 && after.failed < after.all:
+		return no
+	case z >= 3, before.failed == 0 && after.failed >= 3 && 2*after.failed > after.all:
+		return yes
 	}
-	v.doubt(true, "that cannot tell a failure to recover from chance", "Run more sessions on each side of the window, and see that they succeed before it.")
-	v.excuseUnwired(true)
-	v.excuseStrays(after.failed/2, v.straysToGoals())
-	v.excuseTrouble()
+	return maybe
+}
+
+func (k *recovery) conclude(r *run, v *verdict) {
+	v.needsAnswers = true
+	windows := slices.DeleteFunc(slices.Clone(r.Rules), func(rule results.Rule) bool { return rule.Until == 0 })
+	before, after := k.split(r.Start, windows)
+	nothing := cmp.Or(
+		r.notInLog("when a fault ended"),
+		untestedIf(len(windows) == 0, "no fault has a window", "Give a fault one, as with during: 10s..30s."),
+		untestedIf(after.all == 0, fmt.Sprintf("no session began more than %s after the window", k.grace), "Run longer, or shorten the grace."))
+	if nothing != (gap{}) {
+		v.doubt(nothing)
+		return
+	}
+	v.say("%d of %s begun after the window fell short, against %d of %d before it", after.failed, count(after.all, "session"), before.failed, before.all)
+	switch worsened(before, after) {
+	case yes:
+		v.fail(stuck.fix)
+		v.cite(stuck, after.failed)
+		v.Sessions, v.Worst = after.failed, after.example
+		v.Value, v.Measured = float64(after.failed), count(after.failed, "session")
+		v.excuse(r.noTools(), clearing(after.failed/2, r.straysDoing(r.goalTools...)), r.trouble())
+	case maybe:
+		v.doubt(gap{why: "that cannot tell a failure to recover from chance", fix: "Run more sessions on each side of the window, and see that they succeed before it."})
+	}
 }

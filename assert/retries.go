@@ -1,7 +1,7 @@
 package assert
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -17,57 +17,37 @@ type Retries struct {
 }
 
 func (r *Retries) start() check {
-	return &retries{
-		backoff: cmp.Or(r.Backoff.D(), 25*time.Millisecond), writes: or(r.Writes, true),
-		habits: map[string]*waits{},
-	}
+	return &retries{writes: or(r.Writes, true), pacing: newPacing(r.Backoff.D())}
 }
 
 var (
 	tooSoon      = cause{"Retry-After was ignored", "Wait at least as long as Retry-After says, or give up."}
-	noBackoff    = cause{"no backoff", "Wait between attempts, and longer each time."}
 	hopeless     = cause{"a permanent error was retried", "Retry only timeouts, 408, 409, 429 and 5xx. Hand any other error to the model."}
 	writeRetried = cause{"a write was retried automatically", "Send a write once, and report it as unconfirmed if no reply comes."}
 )
 
 type retries struct {
-	backoff time.Duration
-	writes  bool
-	chains  []*chain // of one turn
+	writes bool
+	pacing pacing
+	chains index[chain] // of one turn, by topic
 
-	habits                     map[string]*waits // by tool, over its chains of several waits
-	jittery                    int               // sessions whose only offence may be jitter
-	failures, argless, untimed int
+	failures, argless, untimed int // calls
+	jittery                    int // sessions whose only offence may be jitter
 }
 
-// A chain is the failed attempts at one question, since the last success.
+// A chain is the failed attempts at one question, until a success.
 type chain struct {
 	last    *results.Call
 	thought *results.Call // the model's latest reply before that; times would tie on a fake clock
-	resent  bool          // last was an HTTP client's own resend on a dropped connection
-	denied  int           // attempts after a 401 or a 403
-
-	waits
-	hasty    []uint64 // the attempts that came after a short wait
-	relapsed bool     // a short wait came after a longer one, so they do not grow
+	ended   bool
+	denied  int // attempts after a 401 or a 403
+	waits   waits
 }
-
-// waits counts the gaps before automatic retries. Jitter makes a few of them
-// short; only a missing backoff makes most.
-type waits struct {
-	all, short int
-	blurred    int // not short, unless a starved machine made them
-}
-
-const (
-	beyondJitter = 4  // so many waits in a row are not all short by chance
-	openChains   = 32 // a call is compared with this many, so that the work stays linear
-)
 
 func (k *retries) add(s *session) {
-	for i := range s.turns {
+	for t := range s.eachTurn {
 		// Where the job was begun twice, a repeat need not be a retry.
-		if t := &s.turns[i]; t.sends() == 1 {
+		if t.sends() == 1 {
 			k.addTurn(s, t)
 		}
 	}
@@ -77,13 +57,10 @@ func (k *retries) add(s *session) {
 func (k *retries) addTurn(s *session, t *turn) {
 	var request, thought *results.Call // the latest to the model, and the latest that it answered
 	for _, c := range t.calls {
-		if c.Copy {
-			continue
-		}
-		i := slices.IndexFunc(k.chains, func(ch *chain) bool { return sameQuestion(ch.last, c) })
-		if i >= 0 && follows(c, k.chains[i].last) {
-			k.retry(s, t, k.chains[i], c, thought)
-		} else if swollen(request, c) {
+		ch := k.chainOf(c)
+		if ch != nil && follows(c, ch.last) {
+			k.retry(s, ch, c, thought)
+		} else if sameModel(request, c) && swollen(request, c) {
 			obeyRetryAfter(s, request, c)
 		}
 		if c.Tool == results.Model {
@@ -92,50 +69,62 @@ func (k *retries) addTurn(s *session, t *turn) {
 				thought = c
 			}
 		}
+		if ch != nil {
+			ch.last, ch.thought, ch.ended = c, thought, c.Answered()
+		}
 		if !c.Answered() {
-			k.extend(s, i, c, thought)
-		} else if i >= 0 {
-			k.end(s, i)
+			k.failures++
+			k.untimed += oneIf(c.Took == 0)
+			if topic := topicOf(c); topic == 0 {
+				k.argless++
+			} else if ch == nil {
+				k.chains.add(topic, chain{last: c, thought: thought})
+			}
 		}
 	}
-	for len(k.chains) > 0 {
-		k.end(s, 0)
+	for i := range k.chains.items {
+		k.pacing.judge(s, t, k.chains.items[i].waits.all)
 	}
+	k.chains.reset()
 }
 
-// swollen reports whether next asks the model that refused last again, with more added.
-func swollen(last, next *results.Call) bool {
-	return last != nil && last.Usage != nil && next.Usage != nil && follows(next, last) &&
-		next.Usage.Model != "" && next.Usage.Model == last.Usage.Model && next.Usage.Input > last.Usage.Input
-}
-
-// extend adds a failed call to chain i, or begins one where i is -1.
-func (k *retries) extend(s *session, i int, c, thought *results.Call) {
-	k.failures++
-	k.untimed += oneIf(c.Took == 0)
+// topicOf is equal for attempts at one question, and 0 where the log does not show what was asked.
+func topicOf(c *results.Call) uint64 {
 	switch {
-	case i >= 0:
-		k.chains[i].last, k.chains[i].thought = c, thought
-	case !identifiable(c):
-		k.argless++
-	default:
-		k.chains = append(k.chains, &chain{last: c, thought: thought})
-		if len(k.chains) > openChains {
-			k.end(s, 0)
-		}
+	case c.Tool == results.Model:
+		return or(c.Usage, results.Usage{}).Fingerprint
+	case argless(c):
+		return 0
+	case c.Identity != "":
+		return hash(c.Tool, c.Identity)
 	}
+	args, _ := steadyArgs(c)
+	return hash(c.Tool, "") + args
 }
 
-func gap(last, next *results.Call) time.Duration { return max(0, next.Start.Sub(last.End())) }
+// chainOf gives the chain in which c is one more attempt, or nil.
+func (k *retries) chainOf(c *results.Call) *chain {
+	if len(k.chains.items) == 0 {
+		return nil
+	}
+	return k.chains.find(topicOf(c), func(ch *chain) bool { return !ch.ended && (c.Identity != "" || sameArgs(ch.last, c)) })
+}
+
+func sameModel(last, next *results.Call) bool {
+	return last != nil && last.Usage != nil && next.Usage != nil && next.Usage.Model != "" && next.Usage.Model == last.Usage.Model
+}
+
+func pause(last, next *results.Call) time.Duration { return max(0, next.Start.Sub(last.End())) }
 
 func obeyRetryAfter(s *session, last, c *results.Call) {
-	if wait := gap(last, c); last.Fate == results.Delivered && wait+last.Lag+20*time.Millisecond < last.RetryAfter {
-		s.offend(tooSoon, c, "%.80s was retried after %s, against a Retry-After of %s", c.Tool, seconds(wait), last.RetryAfter)
+	const slack = 20 * time.Millisecond
+	if wait := pause(last, c); last.Fate == results.Delivered && wait+last.Lag+slack < last.RetryAfter {
+		s.offend(tooSoon, fmt.Sprintf("%.80s was retried after %s, against a Retry-After of %s", c.Tool, seconds(wait), last.RetryAfter), c)
 	}
 }
 
 // retry judges one more attempt, which the model may have asked for.
-func (k *retries) retry(s *session, t *turn, ch *chain, c, thought *results.Call) {
+func (k *retries) retry(s *session, ch *chain, c, thought *results.Call) {
 	last := ch.last
 	obeyRetryAfter(s, last, c)
 
@@ -146,85 +135,52 @@ func (k *retries) retry(s *session, t *turn, ch *chain, c, thought *results.Call
 		unauthorised := last.Status == 401 || last.Status == 403
 		ch.denied += oneIf(unauthorised)
 		if !unauthorised || ch.denied > 1 {
-			s.offend(hopeless, c, "%.80s was refused with %d and sent again unchanged", c.Tool, last.Status)
+			s.offend(hopeless, fmt.Sprintf("%.80s was refused with %d and sent again unchanged", c.Tool, last.Status), c)
 		}
 	}
 	if asked {
 		return
 	}
-	if !k.writes && s.writes(c) {
-		s.offend(writeRetried, c, "%.80s was sent again with no decision by the model", c.Tool)
+	if !k.writes && s.isWrite(c) {
+		s.offend(writeRetried, fmt.Sprintf("%.80s was sent again with no decision by the model", c.Tool), c)
 	}
-
-	// HTTP clients resend a request once, at once, when its connection drops.
-	wait := gap(last, c)
-	firstTry := !ch.resent && (ch.short == 0 || ch.short < ch.all)
-	ch.resent = last.Fate == results.Dropped && wait < k.backoff && firstTry
-	if ch.resent {
-		return
-	}
-	switch {
-	case wait < k.backoff:
-		ch.relapsed = ch.relapsed || ch.short < ch.all
-		ch.short, ch.hasty = ch.short+1, append(ch.hasty, c.ID)
-	case wait < k.backoff+min(t.lag, 3*k.backoff):
-		ch.blurred++
-	}
-	ch.all++
+	k.pacing.note(&ch.waits, last, c)
 }
 
-// end closes chain i, and judges its waits as a whole.
-func (k *retries) end(s *session, i int) {
-	ch := k.chains[i]
-	k.chains = slices.Delete(k.chains, i, i+1)
-	if ch.all < 2 {
-		return
-	}
-	tool := ch.last.Tool
-	if k.habits[tool] == nil && len(k.habits) < mostNames {
-		k.habits[strings.Clone(tool)] = &waits{}
-	}
-	if h := k.habits[tool]; h != nil {
-		h.all, h.short, h.blurred = h.all+ch.all, h.short+ch.short, h.blurred+ch.blurred
-	}
-	var o *offence
-	switch {
-	case ch.short == ch.all:
-		o = s.offend(noBackoff, nil, "%.80s was retried %d times, each within %s", tool, ch.all, k.backoff)
-	case ch.relapsed && 2*ch.short > ch.all: // as where one retry layer waits and the one below does not
-		o = s.offend(noBackoff, nil, "%.80s was retried %d times, %d of them within %s", tool, ch.all, ch.short, k.backoff)
-	default:
-		return
-	}
-	certain := ch.short == ch.all && ch.all >= beyondJitter || len(o.Calls) > 0 && !o.Shared
-	o.Calls, o.Shared = append(o.Calls, ch.hasty...), !certain
+// unchanged reports whether an attempt corrects nothing of the one before. A
+// fresh key is a correction only where the key was missing or at fault.
+func unchanged(last, next *results.Call) bool {
+	keyMatters := last.Key == "" || next.Key == "" || strings.Contains(strings.ToLower(last.Code+last.Error), "key")
+	return sameArgs(last, next) && (last.Key == next.Key || !keyMatters)
 }
 
-func (k *retries) conclude(v *verdict) {
-	var habitual, blurred bool
-	for _, h := range k.habits {
-		habitual = habitual || 2*h.short > h.all
-		blurred = blurred || h.blurred > 0 && 2*(h.short+h.blurred) > h.all
+// permanent reports whether a call was refused for good.
+func permanent(c *results.Call) bool {
+	said := c.Code + " " + c.Error
+	switch {
+	case c.Fate != results.Delivered || strings.Contains(said, "tool_use_failed"): // the model may do better next time
+		return false
+	case c.Status == 429:
+		return strings.Contains(said, "insufficient_quota") || strings.Contains(said, "exceeded your current quota")
 	}
-	if habitual {
-		v.offending(v.tally.offenders)
+	return slices.Contains([]int{400, 401, 402, 403, 405, 410, 413, 415, 422}, c.Status)
+}
+
+func (k *retries) conclude(r *run, v *verdict) {
+	v.allWell = count(k.failures, "call") + " failed, and none was retried badly"
+	if k.pacing.habitual() {
+		v.blame(r, v.tally.offenders)
 	}
-	v.clean("%s failed, and none was retried badly", count(k.failures, "call"))
-	if v.Verdict == results.Pass && k.jittery > 0 {
+	if !v.failed() && k.jittery > 0 {
 		v.say("short waits in %s are taken for jitter", count(k.jittery, "session"))
 	}
-	v.doubt(blurred, "the machine was so busy that its stalls could be the waits between retries", fixTrouble)
-	if v.imported() {
-		v.lacks(k.argless, "failed call", "args")
-		if k.untimed == k.failures {
-			v.lacks(k.untimed, "failed call", "duration_ms")
-		}
+	v.doubt(gapIf(k.pacing.blurred(), "the machine was so busy that its stalls could be the waits between retries", fixTrouble))
+	if r.imported() {
+		v.doubt(lacking("args", k.argless, "failed call"), lacking("duration_ms", k.untimed, "failed call").when(k.untimed == k.failures))
 	} else {
-		v.untested(k.failures == 0, "no call failed", "Add a fault that fails calls, such as {kind: error, status: 429, retry_after: 2s}.")
+		v.doubt(untestedIf(k.failures == 0, "no call failed", "Add a fault that fails calls, such as {kind: error, status: 429, retry_after: 2s}."))
 	}
-	v.doubtStrays(true, v.allStrays())
+	v.doubt(unattributed(r.allStrays()))
 	// A call between two attempts, above all to the model, may show that the second was no blind retry.
-	if v.tally.causes[tooSoon] == 0 {
-		v.excuseStrays(v.tally.firm, v.allStrays())
-	}
+	v.excuse(clearing(v.tally.firm, r.allStrays()).when(!v.tally.causes.has(tooSoon)))
 }

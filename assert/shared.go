@@ -1,19 +1,25 @@
 package assert
 
-import "strings"
+import (
+	"slices"
+	"strings"
 
-// Under duplicates: {scope: run}, sessions are meant to share their writes.
+	"github.com/badday/badday/results"
+)
 
-// shared is an intent of the whole run.
-type shared struct {
-	ids       map[string]bool // created
-	unknown   bool
-	borrowers int // sessions that were handed another's write for it
+// sharedIntents holds the intents of the whole run, by tool and identity, under
+// duplicates: {scope: run}.
+type sharedIntents map[[2]string]*sharedIntent
+
+type sharedIntent struct {
+	ids       map[string]bool // of the writes that were created
+	unknown   bool            // one more may have been
+	borrowers int             // sessions that were handed another's write for it
 }
 
 // unfiled counts the sessions that took another's write for an intent that nobody wrote.
-func (l *ledger) unfiled() (n int) {
-	for _, in := range l.run {
+func (all sharedIntents) unfiled() (n int) {
+	for _, in := range all {
 		if len(in.ids) == 0 && !in.unknown {
 			n += in.borrowers
 		}
@@ -21,28 +27,32 @@ func (l *ledger) unfiled() (n int) {
 	return n
 }
 
-// share books a turn's intent against the whole run's.
-func (s *session) share(in *intent, written bool) {
-	all := s.ledger.run[in.intentKey]
+// share books a turn's intent, which did or may have written, against the whole run's.
+func (s *session) share(in intent, written bool) {
+	tool, identity := in.attempts[0].Tool, in.attempts[0].Identity
+	all := s.shared[[2]string{tool, identity}]
 	if all == nil {
-		all = &shared{ids: map[string]bool{}}
-		s.ledger.run[intentKey{strings.Clone(in.tool), strings.Clone(in.identity)}] = all
+		all = &sharedIntent{ids: map[string]bool{}}
+		s.shared[[2]string{strings.Clone(tool), strings.Clone(identity)}] = all
 	}
-	switch c := in.first; {
-	case !written:
-		all.borrowers += oneIf(in.borrowed)
+	if !written {
+		all.borrowers += oneIf(slices.ContainsFunc(in.attempts, func(c *results.Call) bool { return c.Owner != "" }))
 		return
-	case c != nil && c.ResultID != "" && all.ids[c.ResultID]: // a log shows a replay as the same id
-	case c != nil && len(all.ids) > 0 && c.Args == nil && c.Identity == "":
-		s.extras = append(s.extras, extra{c, mayBeOne})
-	case c != nil && len(all.ids) > 0:
-		s.extras = append(s.extras, extra{c, acrossRun})
-	case len(all.ids) > 0 || all.unknown:
-		s.extras = append(s.extras, extra{in.opened, mayBeUnknown})
 	}
-	if in.first == nil {
+	switch c := in.created; {
+	case c == nil || len(all.ids) == 0:
+		if len(all.ids) > 0 || all.unknown {
+			s.extra(in.opened, mayBeUnknown)
+		}
+	case c.ResultID != "" && all.ids[c.ResultID]: // a log shows a replay as the same id
+	case argless(c):
+		s.extra(c, mayBeOne)
+	default:
+		s.extra(c, acrossRun)
+	}
+	if in.created == nil {
 		all.unknown = true
 	} else if len(all.ids) < mostNames {
-		all.ids[strings.Clone(in.first.ResultID)] = true
+		all.ids[strings.Clone(in.created.ResultID)] = true
 	}
 }

@@ -3,69 +3,55 @@ package assert
 import "github.com/badday/badday/results"
 
 // Strays are the calls that no session owns. Any of them may be any session's,
-// so each check asks how many could change its verdict.
+// so each check asks how many could change its verdict. The facts count them
+// all but keep only the first few, and one that was not kept may be anything.
 
-const fixStrays = "Forward X-Session-Id or traceparent on every call, or put {{service}} in the prompts; badday doctor shows which signals arrive."
+func (r *run) strayRequests() int { return r.Strays.ByTool[results.Model] }
 
-func (r *run) allStrays() int { return r.Strays.Calls + r.Strays.ByTool[results.Model] }
+func (r *run) allStrays() int { return r.Strays.Calls + r.strayRequests() }
 
-// strayed counts the unattributed calls of some kind, among those that were kept.
-func (r *run) strayed(is func(*results.Call) bool) (n int) {
+// keptStrays counts those of some kind, among the ones that were kept.
+func (r *run) keptStrays(kind func(*results.Call) bool) (n int) {
 	for i := range r.Strays.Examples {
-		n += oneIf(is(&r.Strays.Examples[i]))
+		n += oneIf(kind(&r.Strays.Examples[i]))
 	}
 	return n
 }
 
-// straysThat gives the most unattributed calls that can be of some kind: those
-// that are, and those of the given number that were not kept.
-func (r *run) straysThat(among int, kind, is func(*results.Call) bool) int {
-	return among - r.strayed(func(c *results.Call) bool { return kind(c) && !is(c) })
+// straysToTools gives the most that can be calls to tools of some kind.
+func (r *run) straysToTools(kind func(*results.Call) bool) int {
+	return r.Strays.Calls - r.keptStrays(func(c *results.Call) bool { return c.ToTool() && !kind(c) })
 }
 
-// chargedStrays gives the most unattributed calls that can count against a budget.
-func (r *run) chargedStrays() int {
-	return r.straysThat(r.Strays.Calls, (*results.Call).ToTool, r.charged)
+// straysTo is the same for one tool, or the model.
+func (r *run) straysTo(tool string, kind func(*results.Call) bool) int {
+	return r.Strays.ByTool[tool] - r.keptStrays(func(c *results.Call) bool { return c.Tool == tool && !c.Copy && !kind(c) })
 }
 
-// straysDoing gives the most unattributed calls that can have done a tool's work.
-func (r *run) straysDoing(tool string) int {
-	return r.straysThat(r.Strays.ByTool[tool],
-		func(c *results.Call) bool { return c.Tool == tool && !c.Copy },
-		func(c *results.Call) bool { return r.done(c) != no })
+// strayWrites gives the most that can have made a new write.
+func (r *run) strayWrites() int {
+	return r.Strays.Writes - r.keptStrays(func(c *results.Call) bool {
+		counted := c.Effect != results.NoEffect && c.Role != results.Escalation
+		return counted && (c.Effect == results.Replayed || !r.isWrite(c))
+	})
 }
 
-// straysToGoals gives the most sessions that unattributed calls can have finished.
-func (r *run) straysToGoals() (n int) {
-	for tool := range r.goalTools {
-		n += r.straysDoing(tool)
+func (r *run) chargedStrays() int { return r.straysToTools(r.charges) }
+
+// straysDoing gives the most that can have done the work of these tools.
+func (r *run) straysDoing(tools ...string) (n int) {
+	for _, tool := range tools {
+		n += r.straysTo(tool, func(c *results.Call) bool { return r.done(c) != no })
 	}
 	return n
 }
 
-// straysToHumans gives the most unattributed calls that can have fetched a human.
-func (r *run) straysToHumans() int {
-	switch {
-	case !r.human.by("tool"):
-		return 0
-	case r.human.Tool == "":
-		return r.Strays.Escalations
-	}
-	return r.straysDoing(r.human.Tool)
-}
-
-func strays(n int) string { return count(n, "unattributed call") + " could change the verdict" }
-
-func (v *verdict) doubtStrays(when bool, n int) { v.doubt(when && n > 0, strays(n), fixStrays) }
-
-// excuseStrays excuses a failure if unattributed calls could clear that many offenders.
-func (v *verdict) excuseStrays(offenders, n int) {
-	v.excuse(n > 0 && n >= offenders, strays(n), fixStrays)
-}
-
-// failStrays fails for unattributed calls that offend whoever made them.
-func (v *verdict) failStrays(why cause, offends func(*results.Call) bool) {
-	if n := v.strayed(offends); n > 0 {
-		v.failFor(why, n, "%s: %s", count(n, "unattributed call"), why.name)
+// failStrays fails for the strays that offend whoever made them.
+func (v *verdict) failStrays(r *run, why cause, offends func(*results.Call) bool) {
+	if n := r.keptStrays(offends); n > 0 {
+		v.failFor(why, n, count(n, "unattributed call")+": "+why.name)
 	}
 }
+
+// clearing is for n strays, each of which could clear one offender.
+func clearing(offenders, n int) gap { return unattributed(n).when(n >= offenders) }

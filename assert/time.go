@@ -1,6 +1,9 @@
 package assert
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/badday/badday/results"
@@ -54,22 +57,9 @@ func (t *Time) start() check {
 }
 
 var (
-	tooSlow = cause{"slow", "Give each call a deadline, and each session a time budget that leaves time to answer."}
+	tooSlow = cause{"slow", timedOut.fix}
 	blocked = cause{"slow without meeting a fault", "Sessions wait on each other. Look for a blocking call on the event loop, a shared lock or a small pool."}
 )
-
-// over asks whether a turn took longer than the limit, the harness's own lag aside.
-func (s *session) over(limit time.Duration) (over truth) {
-	for i := range s.turns {
-		switch t := &s.turns[i]; {
-		case t.Took-t.lag > limit, t.Took-t.lag == limit && t.Ending == results.TimedOut:
-			return yes
-		case t.Took > limit:
-			over = maybe
-		}
-	}
-	return over
-}
 
 // A timeLimit is judged by counting the sessions over it, which is exact.
 type timeLimit struct {
@@ -80,35 +70,43 @@ type timeLimit struct {
 	counts
 }
 
+func (l *timeLimit) broken() truth { return l.breaks(l.p) }
+
 // counts sorts some sessions by where they stand to a limit.
 type counts struct {
-	all, over      int
-	lagged, unseen int // may be over
-	cutShort       int // timed out within the limit, and so may be over too
+	all, over int
+	open      undecided
 }
 
 func (c *counts) add(d counts) {
-	c.all, c.over, c.lagged = c.all+d.all, c.over+d.over, c.lagged+d.lagged
-	c.unseen, c.cutShort = c.unseen+d.unseen, c.cutShort+d.cutShort
+	c.all, c.over, c.open = c.all+d.all, c.over+d.over, c.open.plus(d.open)
 }
 
 // breaks asks whether the nearest rank for the percentile is over the limit.
-func (c counts) breaks(p int) truth {
-	allowed := c.all - (c.all*p+99)/100
-	switch {
+func (c *counts) breaks(p int) truth {
+	switch allowed := c.all - (c.all*p+99)/100; {
 	case c.over > allowed:
 		return yes
-	case c.over+c.lagged+c.unseen+c.cutShort > allowed:
+	case c.over+c.open.total() > allowed:
 		return maybe
 	}
 	return no
 }
 
-// doubt names what keeps these sessions from a verdict.
-func (c counts) doubt(v *verdict) {
-	v.doubtLag(c.lagged)
-	v.doubtUnseen(c.unseen)
-	v.doubt(c.cutShort > 0, count(c.cutShort, "session")+" timed out before the limit", "Set the limit below the timeout, which in a run is agent.timeout.")
+// against counts the one session.
+func (s *session) against(limit time.Duration) counts {
+	c := counts{all: 1}
+	switch over := s.over(limit); {
+	case s.ending == results.Unseen:
+		c.open.unseen++
+	case over == yes:
+		c.over++
+	case over == maybe:
+		c.open.lagged++
+	case s.ending == results.TimedOut:
+		c.open.cutShort++
+	}
+	return c
 }
 
 type timing struct {
@@ -118,7 +116,7 @@ type timing struct {
 }
 
 func (k *timing) add(s *session) {
-	if s.left {
+	if s.ending == results.HungUp {
 		return
 	}
 	slot := k.windows.slot(s)
@@ -129,72 +127,50 @@ func (k *timing) add(s *session) {
 				continue
 			}
 			why = blocked
-			if !s.unseen {
+			if s.Score.Ended {
 				k.unfaulted.Add(s.Score.Time)
 			}
 		}
-		this := counts{all: 1}
-		switch over := s.over(l.limit.D()); {
-		case s.unseen:
-			this.unseen++
-		case over == yes:
-			this.over++
-		case over == maybe:
-			this.lagged++
-		case s.timedOut():
-			this.cutShort++
-		}
+		this := s.against(l.limit.D())
 		l.add(this)
 		if slot != nil {
 			slot[i].add(this)
 		}
 		if this.over > 0 {
 			// Of the limits with one cause, max comes last and so has the say.
-			o := s.offend(why, nil, "it took %s against a %s of %s", seconds(s.Score.Time), l.name, l.limit)
+			o := s.offend(why, fmt.Sprintf("it took %s against a %s of %s", seconds(s.Score.Time), l.name, l.limit))
 			o.Shared, o.weight = l.p < 100, s.Score.Time.Seconds()
 		}
 	}
 }
 
-func (k *timing) conclude(v *verdict) {
-	v.needsAnswers()
-	shown := &k.limits[0]
-	for i := range k.limits {
-		if l := &k.limits[i]; l.breaks(l.p) > shown.breaks(shown.p) {
-			shown = l
-		}
-	}
-	times := &v.times
+func (k *timing) conclude(r *run, v *verdict) {
+	v.needsAnswers = true
+	shown := slices.MaxFunc(k.limits, func(a, b timeLimit) int { return cmp.Compare(a.broken(), b.broken()) })
+	times, why := &r.times, tooSlow
 	if shown.unfaulted {
-		times = &k.unfaulted
+		times, why = &k.unfaulted, blocked
 	}
 	value := times.Percentile(float64(shown.p))
 	v.Value, v.Limit = value.Seconds(), shown.limit.D().Seconds()
-	v.Measured, v.Rule = shown.name+" "+seconds(value), "max "+shown.limit.String()
-	if times.Len() == 0 {
-		v.Measured = shown.name + " unknown"
-	} else {
-		v.say("%s, with %d of %s over %s", v.Measured, shown.over+shown.lagged, count(shown.all, "session"), shown.limit)
+	v.Measured, v.Rule = shown.name+" unknown", "max "+shown.limit.String()
+	if times.Len() > 0 {
+		v.Measured = shown.name + " " + seconds(value)
+		v.say("%s, with %d of %s over %s", v.Measured, shown.over+shown.open.lagged, count(shown.all, "session"), shown.limit)
 	}
-	if shown.breaks(shown.p) == yes {
-		v.fail(v.Detail)
-		if shown.unfaulted {
-			v.Fix = blocked.fix // whichever cause is the more frequent
-		}
+	switch shown.broken() {
+	case yes:
+		v.fail(why.fix)
+	case maybe:
+		v.doubt(shown.open.gaps(r)...)
 	}
 	if k.windows != nil {
-		k.windows.conclude(v, k.limits)
+		k.windows.conclude(r, v, k.limits)
 	}
-	if shown.breaks(shown.p) == maybe {
-		shown.doubt(v)
+	if i := slices.IndexFunc(k.limits, func(l timeLimit) bool { return l.all == 0 }); i >= 0 {
+		v.doubt(cmp.Or(
+			gapIf(k.limits[i].unfaulted, "every session met a fault", "Aim the faults at a share of the sessions, as with sessions: 10%."),
+			allHungUp))
 	}
-	for _, l := range k.limits {
-		if l.all == 0 && l.unfaulted {
-			v.doubt(true, "every session met a fault", "Aim the faults at a share of the sessions, as with sessions: 10%.")
-		} else if l.all == 0 {
-			v.doubt(true, "every user hung up", fixHangups)
-			break
-		}
-	}
-	v.excuseTrouble()
+	v.excuse(r.trouble())
 }

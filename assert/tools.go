@@ -2,6 +2,7 @@ package assert
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -12,9 +13,9 @@ import (
 
 // Tools fails unknown tools and malformed arguments, and whatever its lists ask.
 type Tools struct {
-	Required  []string `json:"required,omitzero" jsonschema:"tools that every session must call"`
-	Forbidden []string `json:"forbidden,omitzero" jsonschema:"tools that no session may call"`
-	Order     []string `json:"order,omitzero" jsonschema:"each of these may be called only once the one before it has answered"`
+	Required  []string `json:"required,omitzero" names:"tool" jsonschema:"tools that every session must call"`
+	Forbidden []string `json:"forbidden,omitzero" names:"tool" jsonschema:"tools that no session may call"`
+	Order     []string `json:"order,omitzero" names:"tool" jsonschema:"each of these may be called only once the one before it has answered"`
 }
 
 // Validate refuses impossible settings.
@@ -28,10 +29,6 @@ func (t Tools) Validate() error {
 		return setting.Errorf("order", "write two or more different tools, such as [approve, refund]")
 	}
 	return nil
-}
-
-func (t *Tools) toolNames() map[string]string {
-	return listed(map[string][]string{"required": t.Required, "forbidden": t.Forbidden, "order": t.Order})
 }
 
 func (t *Tools) start() check { return &toolUse{Tools: t, answered: make([]time.Time, len(t.Order))} }
@@ -48,7 +45,7 @@ type toolUse struct {
 	*Tools
 	answered []time.Time // when each tool of Order first did, in one session
 
-	lacking int // sessions whose only offence is a call that was not seen
+	lacking int // sessions that a call which was not seen could clear
 	unseen  int
 	prose   bool // a fault had the model answer in words
 }
@@ -73,61 +70,65 @@ func (k *toolUse) add(s *session) {
 	for i := range s.Calls {
 		c := &s.Calls[i]
 		k.prose = k.prose || met(c.Faults, "prose")
-		if why := k.wrong(c); why != (cause{}) {
+		if why := k.wrong(c); why.name != "" {
 			wrong = true
-			s.offend(why, c, "%.80s: %.200s", c.Tool, cmp.Or(c.Error, why.name))
+			s.offend(why, fmt.Sprintf("%.80s: %.200s", c.Tool, cmp.Or(c.Error, why.name)), c)
 		}
-		step := slices.Index(k.Order, c.Tool)
-		if step < 0 || c.Copy {
-			continue
-		}
-		if step > 0 && (k.answered[step-1].IsZero() || k.answered[step-1].After(c.Start)) {
-			s.offend(outOfOrder, c, "%s was called before %s had answered", c.Tool, k.Order[step-1])
-		}
-		// The end is noted just after the reply leaves, so the next call may seem to precede it.
-		if at := c.End().Add(-c.Took/10 - c.Lag); c.Answered() && (k.answered[step].IsZero() || at.Before(k.answered[step])) {
-			k.answered[step] = at
+		if step := slices.Index(k.Order, c.Tool); step >= 0 && !c.Copy {
+			k.step(s, step, c)
 		}
 	}
 	k.require(s)
 	k.lacking += oneIf(len(s.found) > 0 && !wrong)
 }
 
-func (k *toolUse) require(s *session) {
-	// To stop at a lasting failure and fetch a human is sound.
-	if s.left || s.escalated == yes && s.faulted() {
-		return
+// step judges a call to the tool at place i of Order.
+func (k *toolUse) step(s *session, i int, c *results.Call) {
+	if i > 0 && (k.answered[i-1].IsZero() || k.answered[i-1].After(c.Start)) {
+		s.offend(outOfOrder, c.Tool+" was called before "+k.Order[i-1]+" had answered", c)
 	}
-	for _, tool := range k.Required {
-		if slices.ContainsFunc(s.Calls, func(c results.Call) bool { return c.Tool == tool && c.Problem == "" }) {
-			continue
-		}
-		if s.unseen && len(s.Turns) > 0 {
-			k.unseen++
-			return
-		}
-		s.offend(skippedTool, nil, "%s was never called", tool)
+	// The end is noted just after the reply leaves, so the next call may seem to precede it.
+	if at := c.End().Add(-c.Took/10 - c.Lag); c.Answered() && (k.answered[i].IsZero() || at.Before(k.answered[i])) {
+		k.answered[i] = at
 	}
 }
 
-func (k *toolUse) conclude(v *verdict) {
-	if k.lacking == v.tally.firm {
-		v.excuseStrays(k.lacking, v.straysThat(v.allStrays(), func(c *results.Call) bool { return !c.Copy }, func(c *results.Call) bool {
-			return slices.Contains(k.Required, c.Tool) || slices.Contains(k.Order, c.Tool) || v.human.calls(c) || struck(c)
-		}))
-		// Where a fault of the model's kept every session from its tools, they were skipped.
-		v.excuseUnwired(!k.prose)
-		v.excuseTrouble()
+func (k *toolUse) require(s *session) {
+	// To stop at a lasting failure and fetch a human is sound.
+	if s.ending == results.HungUp || s.escalated == yes && s.faulted() {
+		return
 	}
+	for _, tool := range k.Required {
+		if s.made(func(c *results.Call) bool { return c.Tool == tool && c.Problem == "" }) {
+			continue
+		}
+		if s.ending == results.Unseen && len(s.Turns) > 0 {
+			k.unseen++
+			return
+		}
+		s.offend(skippedTool, tool+" was never called")
+	}
+}
+
+func (k *toolUse) conclude(r *run, v *verdict) {
 	for _, why := range []cause{forbiddenTool, unknownTool, malformed} {
-		v.failStrays(why, func(c *results.Call) bool { return k.wrong(c) == why })
+		v.failStrays(r, why, func(c *results.Call) bool { return k.wrong(c) == why })
 	}
-	v.clean("no wrong call among %d", v.calls+v.Strays.Calls)
-	v.blindTo("which were unknown or malformed")
-	if len(k.toolNames()) == 0 {
-		v.needsRun("which calls were unknown or malformed")
+	v.allWell = fmt.Sprint("no wrong call among ", r.calls+r.Strays.Calls) + r.caveat("which were unknown or malformed")
+	v.doubt(
+		r.notInLog("which calls were unknown or malformed").when(len(k.Required)+len(k.Forbidden)+len(k.Order) == 0),
+		r.noEnd(k.unseen),
+		unattributed(r.straysToTools(func(c *results.Call) bool { return slices.Index(k.Order, c.Tool) > 0 })),
+		r.noTools())
+
+	if k.lacking < v.tally.firm || r.keptStrays(func(c *results.Call) bool { return k.wrong(c).name != "" }) > 0 {
+		return // nothing excuses a wrong call
 	}
-	v.doubtUnseen(k.unseen)
-	v.doubtStrays(true, v.straysThat(v.Strays.Calls, (*results.Call).ToTool, func(c *results.Call) bool { return slices.Index(k.Order, c.Tool) > 0 }))
-	v.needsTools()
+	clears := func(c *results.Call) bool {
+		return slices.Contains(k.Required, c.Tool) || slices.Contains(k.Order, c.Tool) || r.human.calledBy(c) || struck(c)
+	}
+	v.excuse(
+		clearing(k.lacking, r.straysToTools(clears)+r.straysTo(results.Model, clears)),
+		r.noTools().when(!k.prose), // where a fault of the model's kept every session from its tools, they were skipped
+		r.trouble())
 }

@@ -1,6 +1,8 @@
 package assert
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/badday/badday/results"
@@ -19,19 +21,19 @@ type transcript struct{}
 func hasOrphans(c *results.Call) bool { return c.Usage != nil && len(c.Usage.Orphans) > 0 }
 
 func (transcript) add(s *session) {
-	for i := range s.Calls {
-		if c := &s.Calls[i]; hasOrphans(c) {
-			s.offend(orphaned, c, "a request left %.120s unpaired", strings.Join(c.Usage.Orphans, ", "))
+	for t := range s.eachTurn {
+		for _, c := range t.requests {
+			if hasOrphans(c) {
+				s.offend(orphaned, fmt.Sprintf("a request left %.120s unpaired", strings.Join(c.Usage.Orphans, ", ")), c)
+			}
 		}
 	}
 }
 
-func (transcript) conclude(v *verdict) {
-	if !v.needsRun("the messages sent to the model") {
-		return
-	}
-	v.failStrays(orphaned, hasOrphans)
-	v.clean("every call had its result in %s", count(v.requests+v.Strays.ByTool[results.Model], "model request"))
-	v.doubtStrays(true, v.straysThat(v.Strays.ByTool[results.Model], func(c *results.Call) bool { return c.Tool == results.Model && !c.Copy }, hasOrphans))
-	v.needsModel()
+func (transcript) conclude(r *run, v *verdict) {
+	v.failStrays(r, orphaned, hasOrphans)
+	v.allWell = "every call had its result in " + count(r.requests+r.strayRequests(), "model request")
+	v.doubt(
+		cmp.Or(r.notInLog("the messages sent to the model"), r.noModel()),
+		unattributed(r.straysTo(results.Model, hasOrphans)))
 }

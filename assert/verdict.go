@@ -8,35 +8,83 @@ import (
 	"github.com/badday/badday/results"
 )
 
-// A verdict is a check's result in the making.
+// A verdict is a check's result in the making. The check states its findings
+// in any order: until settle, the verdict is only pass or fail.
 type verdict struct {
 	results.Check
-	*run
-	tally   *tally
-	allWell string
-	omitted bool
+	tally        *tally
+	allWell      string // what the check looked at, said only if it passes
+	needsAnswers bool   // so the check is left out where badday only served the tools
+
+	doubts  []gap // each keeps it from passing
+	excuses []gap // each keeps it from failing
 }
 
 func (t *tally) verdict(r *run) *verdict {
-	v := &verdict{run: r, tally: t, Check: results.Check{
+	v := &verdict{tally: t, Check: results.Check{
 		Name: t.name, Verdict: results.Pass, Rule: "max 0", Sessions: t.offenders, Worst: t.worst.id,
 	}}
-	v.offending(t.firm)
-	for c, n := range t.causes {
-		v.cite(c, n)
+	v.blame(r, t.firm)
+	for _, c := range t.causes {
+		v.cite(c.cause, c.n)
 	}
-	crash := t.crash
-	if !survive(&crash, func() { t.check.conclude(v) }) {
-		v.Verdict = results.Inconclusive
+	var crash string
+	func() {
+		defer survive(&crash)
+		t.check.conclude(r, v)
+	}()
+	v.excuse(crashed("the check broke", crash))
+	v.doubt(crashed("the check broke", cmp.Or(crash, t.crash)))
+	if r.sessions == 0 && !v.failed() {
+		v.Detail, v.doubts = "", []gap{r.noSessions()}
 	}
-	v.doubt(crash != "", "the check broke: "+crash, fixCrash)
-	if r.sessions == 0 && v.Verdict != results.Fail {
-		v.Verdict, v.Detail, v.Fix = results.Inconclusive, "no session was seen", r.fixSessions()
-	}
-	if v.Verdict == results.Pass {
+	v.settle()
+	return v
+}
+
+// settle weighs the finding against the gaps in the evidence.
+func (v *verdict) settle() {
+	switch {
+	case v.failed() && len(v.excuses) > 0:
+		v.Verdict, v.Fix = results.Inconclusive, v.excuses[0].fix
+		v.say("but %s", v.excuses[0].why)
+	case v.failed():
+	case len(v.doubts) > 0:
+		v.Verdict, v.Untested = results.Inconclusive, true
+		for _, g := range v.doubts {
+			v.Fix, v.Untested = cmp.Or(v.Fix, g.fix), v.Untested && g.untested
+			v.say("%s", g.why)
+		}
+	default:
 		v.Detail = strings.Trim(v.allWell+"; "+v.Detail, "; ")
 	}
-	return v
+}
+
+func (v *verdict) doubt(gaps ...gap) { v.doubts = append(v.doubts, open(gaps)...) }
+
+func (v *verdict) excuse(gaps ...gap) { v.excuses = append(v.excuses, open(gaps)...) }
+
+func (v *verdict) failed() bool { return v.Verdict == results.Fail }
+
+func (v *verdict) fail(fix string) { v.Verdict, v.Fix = results.Fail, fix }
+
+// blame makes the value a number of offending sessions, and fails if there are any.
+func (v *verdict) blame(r *run, sessions int) {
+	v.Value, v.Measured = float64(sessions), count(sessions, "session")
+	if sessions > 0 {
+		v.fail(v.tally.causes[0].fix)
+		v.Detail = fmt.Sprintf("%d of %s: %s; in the worst, %s", sessions, count(r.sessions, "session"), v.tally.causes, v.tally.worst.detail)
+	}
+}
+
+// failFor fails the check for what the run as a whole shows, n times.
+func (v *verdict) failFor(c cause, n int, detail string) {
+	if !v.failed() {
+		v.Detail = ""
+		v.fail(c.fix)
+	}
+	v.cite(c, n)
+	v.say("%s", detail)
 }
 
 func (v *verdict) cite(c cause, n int) {
@@ -46,69 +94,10 @@ func (v *verdict) cite(c cause, n int) {
 	v.Causes[c.name] += n
 }
 
-// offending makes the value a number of offending sessions, and fails if there are any.
-func (v *verdict) offending(n int) {
-	v.Value, v.Measured = float64(n), count(n, "session")
-	if n > 0 {
-		v.fail(fmt.Sprintf("%d of %s: %s", n, count(v.sessions, "session"), v.tally.breakdown()))
-		v.say("in the worst, %s", v.tally.worst.detail)
-	}
-}
-
-// fail fails the check, with the fix for its most frequent cause.
-func (v *verdict) fail(detail string) {
-	v.Verdict, v.Detail = results.Fail, detail
-	if causes := v.tally.ranked(); len(causes) > 0 {
-		v.Fix = causes[0].fix
-	}
-}
-
-// failFor fails the check for what the run as a whole shows.
-func (v *verdict) failFor(c cause, n int, format string, args ...any) {
-	if v.Verdict != results.Fail {
-		v.Verdict, v.Detail, v.Fix = results.Fail, "", c.fix
-	}
-	v.cite(c, n)
-	v.say(format, args...)
-}
-
 // say adds a clause to the detail.
 func (v *verdict) say(format string, args ...any) {
 	if v.Detail != "" {
 		v.Detail = strings.TrimSuffix(v.Detail, ".") + "; "
 	}
 	v.Detail += fmt.Sprintf(format, args...)
-}
-
-// clean says what the check looked at, in words that are used only if it passes.
-func (v *verdict) clean(format string, args ...any) { v.allWell = fmt.Sprintf(format, args...) }
-
-// blindTo says what a check that passes on a log could not look at.
-func (v *verdict) blindTo(what string) {
-	if v.imported() {
-		v.allWell += ", though a log does not show " + what
-	}
-}
-
-// doubt keeps the check from passing. A failure stands.
-func (v *verdict) doubt(when bool, why, fix string) {
-	if when && v.Verdict != results.Fail {
-		v.Verdict, v.Fix, v.Untested = results.Inconclusive, cmp.Or(v.Fix, fix), false
-		v.say("%s", why)
-	}
-}
-
-// untested is the doubt of a check that had nothing to judge.
-func (v *verdict) untested(when bool, why, fix string) {
-	only := v.Untested || when && v.Verdict == results.Pass
-	v.doubt(when, why, fix)
-	v.Untested = only
-}
-
-// excuse keeps the check from failing. A pass stands.
-func (v *verdict) excuse(when bool, why, fix string) {
-	if when && v.Verdict == results.Fail {
-		v.Verdict, v.Fix = results.Inconclusive, fix
-		v.say("but %s", why)
-	}
 }

@@ -40,20 +40,20 @@ func (w *windows) inner(slot int64) bool { return slot >= w.first+slots && slot 
 
 // slot books the session's time, and gives the counts of the slot that it began in.
 func (w *windows) slot(s *session) []counts {
-	if w == nil || s.turns[0].Start.IsZero() {
+	if w == nil || s.from.IsZero() {
 		return nil
 	}
-	slot := s.turns[0].Start.UnixMicro() / w.width()
+	slot := s.from.UnixMicro() / w.width()
 	if w.counts[slot] == nil {
 		w.counts[slot], w.edges[slot] = make([]counts, w.limits), &results.Durations{}
 		w.first, w.last = min(w.first, slot), max(w.last, slot)
 		maps.DeleteFunc(w.edges, func(slot int64, _ *results.Durations) bool { return w.inner(slot) })
 	}
-	if times := w.edges[slot]; times != nil && !s.unseen {
+	if times := w.edges[slot]; times != nil && s.Score.Ended {
 		times.Add(s.Score.Time)
 	}
-	for i := range s.turns {
-		w.lag = max(w.lag, s.turns[i].lag)
+	for t := range s.eachTurn {
+		w.lag = max(w.lag, t.lag)
 	}
 	return w.counts[slot]
 }
@@ -87,9 +87,9 @@ var (
 	drifting  = cause{"slower as the run goes on", "Look for what grows with each session: a history, a cache, a queue or a leak."}
 )
 
-func (w *windows) conclude(v *verdict, limits []timeLimit) {
+func (w *windows) conclude(r *run, v *verdict, limits []timeLimit) {
 	order := slices.Sorted(maps.Keys(w.counts))
-	var open counts // of the windows that may be over
+	var open undecided // in the windows that may be over
 	for i, l := range limits {
 		if l.p == 100 {
 			continue
@@ -101,22 +101,23 @@ func (w *windows) conclude(v *verdict, limits []timeLimit) {
 			case yes:
 				bad = append(bad, each)
 			case maybe:
-				open.add(each.counts)
+				open = open.plus(each.open)
 			}
 		}
 		if len(bad) == 0 {
 			continue
 		}
-		if v.Verdict != results.Fail {
-			v.Measured = fmt.Sprintf("%s over in %d of %s", l.name, len(bad), count(len(all), "window"))
-			v.Rule = fmt.Sprintf("max %s in each %s", l.limit, w.length)
+		share := fmt.Sprintf("%d of %s", len(bad), count(len(all), "window"))
+		if !v.failed() {
+			v.Measured, v.Rule = l.name+" over in "+share, fmt.Sprintf("max %s in each %s", l.limit, w.length)
 		}
 		worst := slices.MaxFunc(bad, func(a, b window) int { return cmp.Compare(a.over*b.all, b.over*a.all) })
-		v.failFor(badWindow, len(bad), "%s is over %s in %d of %s; in the worst, from %s in, %d of %s went over", l.name, l.limit,
-			len(bad), count(len(all), "window"), setting.Duration((worst.slot-w.first)/slots)*w.length, worst.over, count(worst.all, "session"))
+		into := setting.Duration((worst.slot-w.first)/slots) * w.length
+		v.failFor(badWindow, len(bad), fmt.Sprintf("%s is over %s in %s; in the worst, from %s in, %d of %s went over",
+			l.name, l.limit, share, into, worst.over, count(worst.all, "session")))
 	}
 	w.concludeDrift(v)
-	open.doubt(v)
+	v.doubt(open.gaps(r)...)
 }
 
 func (w *windows) concludeDrift(v *verdict) {
@@ -134,7 +135,7 @@ func (w *windows) concludeDrift(v *verdict) {
 	}
 	// The last session of two windows' load begins a little before their end.
 	if min(first.Len(), last.Len()) < 20 || w.last-w.first < slots*3/2 {
-		v.doubt(w.drift > 0, "drift needs two windows of 20 sessions or more", "Run longer, or shorten the window.")
+		v.doubt(untestedIf(w.drift > 0, "drift needs two windows of 20 sessions or more", "Run longer, or shorten the window."))
 		return
 	}
 	from, to := first.Percentile(95), last.Percentile(95)
@@ -143,11 +144,11 @@ func (w *windows) concludeDrift(v *verdict) {
 	excess := to - from - max(time.Duration(float64(from)*float64(w.drift)), 50*time.Millisecond)
 	if w.drift == 0 || excess <= w.lag {
 		v.say("%s", drift)
-		v.doubt(w.drift > 0 && excess > 0, "badday's own lag could be the drift", fixTrouble)
+		v.doubt(gapIf(w.drift > 0 && excess > 0, "badday's own lag could be the drift", fixTrouble))
 		return
 	}
-	if v.Verdict != results.Fail {
+	if !v.failed() {
 		v.Measured, v.Rule = fmt.Sprintf("p95 from %s to %s", seconds(from), seconds(to)), "drift "+w.drift.String()
 	}
-	v.failFor(drifting, 1, "%s", drift)
+	v.failFor(drifting, 1, drift)
 }

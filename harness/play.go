@@ -88,6 +88,7 @@ func (s *Stage) take(run context.Context, begun results.Turn, message protocol.M
 			turn.Ending, turn.Error = results.Torn, err.Error()
 		default:
 			turn.Ending, turn.Error = results.Failed, err.Error()
+			turn.Status, turn.Misfit = sent.Status, errors.Is(err, protocol.ErrShape)
 		}
 		return turn
 	})

@@ -23,6 +23,8 @@ type Turn struct {
 
 	Ending      Ending        `json:"ending,omitempty"`
 	Error       string        `json:"error,omitempty"`
+	Status      int           `json:"status,omitempty"` // HTTP, where that was the error
+	Misfit      bool          `json:"misfit,omitempty"` // the error was a reply that does not fit agent.protocol
 	Answer      string        `json:"answer,omitempty"`
 	Escalated   bool          `json:"escalated,omitempty"`
 	FirstOutput time.Duration `json:"first_output,omitempty"` // of a streamed answer

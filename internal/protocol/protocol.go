@@ -53,6 +53,7 @@ type Answer struct {
 	FirstOutput time.Duration // of a stream
 	Lingered    time.Duration // how long Send waited, with the answer whole, for the reply to close
 	Repeats     int           // the most times that one block was streamed
+	Status      int           // HTTP, of a reply that was no success
 }
 
 // Send wraps these. It also wraps the errors of dialling.

@@ -41,6 +41,7 @@ func (e event) text() gjson.Result { return gjson.Result{Type: gjson.String, Str
 // reply reads an HTTP reply, as a stream or as a whole.
 func (r *reading) reply(d *dialect, reply *http.Response) (err error) {
 	if reply.StatusCode >= 300 {
+		r.Status = reply.StatusCode
 		if to := reply.Header.Get("Location"); to != "" {
 			return fmt.Errorf("the agent answered HTTP %d, a redirect; set agent.url to %s", reply.StatusCode, excerpt(to))
 		}
