@@ -5,6 +5,7 @@ export BADDAY_CACHE ?= $(HOME)/.cache/badday
 TOOLS     := PATH="$(BADDAY_CACHE)/bin:$(BADDAY_CACHE)/python/bin:$$PATH"
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+SHIPPED    = README.md CHANGELOG.md LICENSE action.yml docs deploy examples
 LDFLAGS    = -X main.version=$(VERSION)
 
 .PHONY: build demo test lint integration bench dist clean
@@ -47,8 +48,7 @@ dist: $(addprefix dist/,$(PLATFORMS))
 dist/%: NAME = badday_$(VERSION)_$(*D)_$(*F)
 dist/%:
 	CGO_ENABLED=0 GOOS=$(*D) GOARCH=$(*F) go build -trimpath -ldflags '-s -w $(LDFLAGS)' -o dist/$(NAME)/ ./cmd/badday
-	cp -R $(wildcard README.md CHANGELOG.md LICENSE action.yml docs deploy) dist/$(NAME)/
-	git ls-files examples | tar -cf - -T - | tar -xf - -C dist/$(NAME)
+	git ls-files $(SHIPPED) | tar -cf - -T - | tar -xf - -C dist/$(NAME)
 	cd dist && $(if $(filter windows,$(*D)),zip -qr $(NAME).zip,tar -czf $(NAME).tar.gz) $(NAME) && rm -r $(NAME)
 
 clean:

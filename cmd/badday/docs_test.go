@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,16 +15,25 @@ import (
 	"github.com/badday/badday/scenarios"
 )
 
-// eachPage gives the text of each page of the docs, by its path from the root.
-func eachPage(t *testing.T, check func(t *testing.T, path, text string)) {
-	t.Chdir("../..")
+// pages gives the text of each page of the docs, by its path from the root.
+func pages(t *testing.T) map[string]string {
+	texts := map[string]string{}
 	for _, pattern := range []string{"*.md", "docs/*.md", "deploy/*.md", "examples/*.md"} {
-		paths, _ := filepath.Glob(pattern)
+		paths, _ := fs.Glob(os.DirFS("../.."), pattern)
 		for _, path := range paths {
-			text, err := os.ReadFile(path)
+			text, err := os.ReadFile("../../" + path)
 			require.NoError(t, err)
-			t.Run(path, func(t *testing.T) { check(t, path, string(text)) })
+			texts[path] = string(text)
 		}
+	}
+	return texts
+}
+
+func eachPage(t *testing.T, check func(t *testing.T, path, text string)) {
+	texts := pages(t)
+	t.Chdir("../..")
+	for path, text := range texts {
+		t.Run(path, func(t *testing.T) { check(t, path, text) })
 	}
 }
 
@@ -46,23 +56,26 @@ func TestTheDocsScenariosLoad(t *testing.T) {
 	})
 }
 
-// The stories in testdata run these commands for real; here each line of the
-// docs must be one that the command line takes.
-func TestTheDocsCommandsAreAccepted(t *testing.T) {
-	command, word := regexp.MustCompile(`(?m)^(?:\w+=\S+ )*badday ([^#|>&\n]*)`), regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
-	eachPage(t, func(t *testing.T, _, text string) {
-		for _, m := range command.FindAllStringSubmatch(strings.ReplaceAll(strings.Join(blocks(text, "sh"), ""), "\\\n", ""), -1) {
-			root := rootCommand()
-			root.SetArgs(word.FindAllString(m[1], -1))
-			cmd, _, err := root.Find(word.FindAllString(m[1], -1))
+// TestTheDocsCommandsRun runs the docs' commands; those of --help must at least be ones that the command line takes.
+func TestTheHelpsExamplesAreAccepted(t *testing.T) {
+	command, word := regexp.MustCompile(`badday ([^#|>&\n]*)`), regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
+	for _, documented := range append(rootCommand().Commands(), rootCommand()) {
+		require.Contains(t, documented.Example, documented.CommandPath())
+		for _, m := range command.FindAllStringSubmatch(documented.Example, -1) {
+			root, args := rootCommand(), word.FindAllString(m[1], -1)
+			cmd, _, err := root.Find(args)
 			require.NoError(t, err, m[0])
 			cmd.RunE = func(*cobra.Command, []string) error { return nil }
+			root.SetArgs(args)
 			require.NoError(t, root.Execute(), m[0])
 		}
-	})
+	}
 }
 
 func TestTheDocsLinksLeadSomewhere(t *testing.T) {
+	makefile, err := os.ReadFile("../../Makefile")
+	require.NoError(t, err)
+	shipped := strings.Fields(regexp.MustCompile(`SHIPPED += (.*)`).FindStringSubmatch(string(makefile))[1])
 	link, punctuation := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`[^\w\n #-]`)
 	eachPage(t, func(t *testing.T, path, text string) {
 		for _, m := range link.FindAllStringSubmatch(text, -1) {
@@ -72,6 +85,8 @@ func TestTheDocsLinksLeadSomewhere(t *testing.T) {
 			}
 			_, err := os.Stat(target)
 			require.NoError(t, err)
+			top, _, _ := strings.Cut(filepath.ToSlash(target), "/")
+			require.Contains(t, shipped, top, "%s leads out of the release archive", m[0])
 			if m[2] != "" {
 				page, _ := os.ReadFile(target)
 				require.Contains(t, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(string(page)), ""), " ", "-"), "#-"+m[2]+"\n", m[0])
@@ -80,10 +95,7 @@ func TestTheDocsLinksLeadSomewhere(t *testing.T) {
 	})
 }
 
-func TestEveryCommandAndFaultIsDocumented(t *testing.T) {
-	for _, cmd := range rootCommand().Commands() {
-		require.Contains(t, cmd.Example, "badday "+cmd.Name())
-	}
+func TestEveryFaultIsDocumented(t *testing.T) {
 	page, err := os.ReadFile("../../docs/faults.md")
 	require.NoError(t, err)
 	for _, kind := range inject.Kinds() {

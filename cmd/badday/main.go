@@ -2,11 +2,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -15,7 +17,15 @@ import (
 	"github.com/badday/badday/internal/report"
 )
 
-var version = "dev" // a release sets it
+var version string // a release sets it
+
+// builtVersion gives the version that go install or go build recorded.
+func builtVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	}
+	return "dev"
+}
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -57,6 +67,7 @@ Exit codes: 0 pass, 1 fail, 2 could not run, 3 inconclusive.`,
 }
 
 func main() {
+	version = cmp.Or(version, builtVersion())
 	if os.Getenv("GOGC") == "" {
 		go paceCollector()
 	}

@@ -53,7 +53,7 @@ func (o *overrides) load(name string) (*scenarios.Scenario, error) {
 		return nil, err
 	}
 	given := o.cmd.Flags().Changed
-	for flag, value := range map[string]float64{"concurrency": float64(o.concurrency), "sessions": float64(o.sessions), "duration": float64(o.duration), "rate": float64(o.rate)} {
+	for flag, value := range (scenarios.Traffic{Concurrency: o.concurrency, Rate: o.rate, Sessions: o.sessions, Duration: o.duration}).Amounts() {
 		if given(flag) && value <= 0 {
 			return nil, fmt.Errorf("--%s must be above 0", flag)
 		}
