@@ -63,8 +63,9 @@ func (t *table) check(l *load, head string) error {
 	case strings.ContainsRune(head, 0):
 		return errors.New("it is neither text nor OTLP; save it as UTF-8")
 	case t.known == 0:
-		line, _, _ := strings.Cut(strings.TrimSpace(head), "\n")
-		return fmt.Errorf("it is not JSON, OTLP or CSV with a known header, but starts %.300q%s", strings.TrimSpace(line), next)
+		head = strings.TrimSpace(head) + "\n"
+		start := head[:strings.IndexAny(head, "\r\n=:")] // it may be a file of settings, whose values are secret
+		return fmt.Errorf("it is not JSON, OTLP or CSV with a known header, but starts %.300q%s", start, next)
 	case !t.fields.has(fTime):
 		return fmt.Errorf("no column is the time among %.300q%s", strings.Join(t.header, ", "), next)
 	default:

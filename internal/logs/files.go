@@ -91,11 +91,8 @@ func (l *load) readFile(name string, file io.Reader) {
 // split recognises the file's format, and reads it until an error or its end.
 func (in *input) split() error {
 	head := in.readFrom(&in.meter)
-	switch {
-	case isFramed(head):
-		return in.splitFrames()
-	case isProtobuf(head):
-		return in.splitProtobuf()
+	if isFramed(head) || isProtobuf(head) {
+		return in.splitBinary(isFramed(head))
 	}
 	head = in.readFrom(transform.NewReader(in.Reader, unicode.BOMOverride(transform.Nop)))
 	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 { // as Excel saves on a Mac

@@ -81,7 +81,7 @@ func (r *rawSpan) read(m Mapping) error {
 		return errors.New("a span has no trace id, span id or start time, so it belongs to no session; export whole traces")
 	}
 	r.classify()
-	r.Session, r.Key, r.CallID = realID(r.Session), realID(r.Key), realID(r.CallID)
+	r.Session, r.Key, r.CallID, r.Error = realID(r.Session), realID(r.Key), realID(r.CallID), hideInURLs(r.Error)
 	return nil
 }
 

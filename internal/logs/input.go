@@ -28,12 +28,12 @@ type decoder struct {
 	text    []byte // the records, end to end
 	records []piece
 
-	at       place
-	order    int64 // of the next row, among all rows
-	commas   bool  // the file comes from where 1.234 may be over a thousand
-	meanings map[string][]column
-	cells    cells
-	buffer   []byte
+	at     place
+	order  int64 // of the next row, among all rows
+	commas bool  // the file comes from where 1.234 may be over a thousand
+	keys   keys
+	cells  cells
+	buffer []byte
 }
 
 type piece struct{ line, size int }

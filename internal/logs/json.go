@@ -91,7 +91,10 @@ func (in *input) splitDocuments(head string) error {
 		err = in.splitDocument(stream, false)
 	}
 	var syntax *jsontext.SyntacticError
+	var refused refusal
 	switch {
+	case errors.As(err, &refused):
+		return refused
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return errors.New("the JSON is cut short; export it again")
 	case errors.As(err, &syntax):
@@ -173,14 +176,7 @@ func (d *decoder) pick(v gjson.Result) *cells {
 }
 
 func (d *decoder) setJSON(key, raw string) {
-	const mostKeys = 4096
-	meaning, known := d.meanings[key]
-	if !known {
-		key = strings.Clone(key)
-		if meaning = d.meaning(key); len(d.meanings) < mostKeys {
-			d.meanings[key] = meaning
-		}
-	}
+	meaning := d.keys.meaning(key, d.load)
 	switch {
 	case meaning == nil || raw == "" || raw == "null":
 	case raw[0] != '"':
@@ -190,4 +186,33 @@ func (d *decoder) setJSON(key, raw string) {
 	default:
 		d.cells.set(meaning, gjson.Parse(raw).Str, false)
 	}
+}
+
+// keys remembers what keys mean. Rows mostly keep their keys in order, so it
+// tries first the one that followed the last one before.
+type keys struct {
+	known map[string]*key
+	last  *key
+}
+
+type key struct {
+	name    string
+	meaning []column
+	next    *key
+}
+
+func (k *keys) meaning(name string, l *load) []column {
+	const most = 4096
+	if k.known == nil || len(k.known) > most {
+		k.known, k.last = map[string]*key{}, new(key)
+	}
+	if next := k.last.next; next == nil || next.name != name {
+		if k.last.next = k.known[name]; k.last.next == nil {
+			name = strings.Clone(name)
+			k.last.next = &key{name: name, meaning: l.meaning(name)}
+			k.known[name] = k.last.next
+		}
+	}
+	k.last = k.last.next
+	return k.last.meaning
 }

@@ -54,7 +54,7 @@ func Open(paths []string, o Options) results.Source {
 		l := &load{Options: o, columns: o.Mapping.columns(), paths: o.Mapping.paths()}
 		defer l.rows.close()
 		defer l.spans.close()
-		l.decoders.New = func() any { return &decoder{load: l, meanings: map[string][]column{}} }
+		l.decoders.New = func() any { return &decoder{load: l} }
 		l.workers.SetLimit(min(runtime.GOMAXPROCS(0), 2*mostCores))
 		if err := cmp.Or(l.readPaths(paths), l.workers.Wait(), l.refusal()); err != nil {
 			return nil, err

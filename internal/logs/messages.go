@@ -1,6 +1,11 @@
 package logs
 
-import "github.com/tidwall/gjson"
+import (
+	"cmp"
+	"maps"
+
+	"github.com/tidwall/gjson"
+)
 
 // said gives the last thing that the user, or else the assistant, says in a
 // value, which may be text, a message, a list of them or an object around one.
@@ -20,8 +25,11 @@ func said(v gjson.Result, user bool, depth int) string {
 		}
 		return ""
 	}
-	a := members(v)
-	switch a.first("role", "type") {
+	raw := attrs{}
+	if v.IsObject() {
+		maps.Insert(raw, v.AllRaw())
+	}
+	switch cmp.Or(gjson.Parse(raw["role"]).Str, gjson.Parse(raw["type"]).Str) {
 	case "user", "human":
 		if !user {
 			return ""
@@ -38,8 +46,8 @@ func said(v gjson.Result, user bool, depth int) string {
 		names = []string{"messages", "new_message", "message", "prompt", "question", "query", "task", "contents", "content", "parts", "text", "input", "inputs", "data", "args", "kwargs"}
 	}
 	for _, name := range names {
-		if a.has(name) {
-			if text := said(v.Get(name), user, depth+1); text != "" {
+		if raw.has(name) {
+			if text := said(gjson.Parse(raw[name]), user, depth+1); text != "" {
 				return text
 			}
 		}

@@ -22,7 +22,7 @@ func DecodeOTLP(body []byte, protobuf bool) (spans []Span, err error) {
 	}
 	if protobuf {
 		if err := protobufSpans(body, add); err != nil {
-			return nil, fmt.Errorf("the body is not OTLP in protobuf: %w", err)
+			return nil, fmt.Errorf("the body is %w", err)
 		}
 	} else if doc := gjson.Parse(loose.View(body)); doc.IsObject() && loose.Valid(loose.View(body)) {
 		otlpSpans(members(doc), add)
@@ -71,7 +71,15 @@ func attributes(v gjson.Result) attrs {
 	}
 	a := attrs{}
 	for pair := range v.Values() {
-		a.set(pair.Get("key").Str, anyValue(pair.Get("value"), 0))
+		var key, value gjson.Result
+		for name, inner := range pair.ForEach {
+			if name.Str == "key" {
+				key = inner
+			} else if name.Str == "value" {
+				value = inner
+			}
+		}
+		a.set(key.Str, anyValue(value, 0))
 	}
 	return a
 }

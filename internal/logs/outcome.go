@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
 )
 
 // setStatus reads the word for how a call or a turn went.
@@ -93,14 +95,29 @@ func failureIn(result string) (failure string) {
 // noError knows how a field for errors says that there was none.
 func noError(text string) bool {
 	switch text {
-	case "", "false", "False", "FALSE", "0", "no", "No", "none", "{}", "[]":
+	case "false", "False", "FALSE", "0", "no", "No", "none", "{}", "[]":
 		return true
 	}
-	return false
+	return isNull(text)
+}
+
+// hideInURLs takes the credentials out of the addresses that an HTTP client's error quotes.
+func hideInURLs(text string) string {
+	if !strings.ContainsAny(text, "?@") {
+		return text
+	}
+	var found setting.Secrets
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"'()<>\`, r) }) {
+		if address, err := url.Parse(word); err == nil {
+			found.AddURL(address)
+		}
+	}
+	return found.RedactText(text)
 }
 
 // setOutcome gives a row the status that an error's text and an HTTP code, either of which may be missing, amount to.
 func (r *row) setOutcome(failure string, code int) {
+	failure = hideInURLs(failure)
 	r.err, r.status = failure[:min(len(failure), 500)], int64(cmp.Or(code, http.StatusOK))
 	if failure == "" || code >= http.StatusBadRequest {
 		return

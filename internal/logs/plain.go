@@ -26,6 +26,9 @@ type member struct {
 
 func (c *cells) set(meaning []column, text string, isJSON bool) {
 	for _, col := range meaning {
+		if !isJSON && col.field != fPrompt && col.field != fAnswer {
+			text = strings.TrimSpace(text)
+		}
 		if col.member != "" {
 			c.addMember(col, text, isJSON)
 		} else if col.rank > c.rank[col.field] {
@@ -60,18 +63,8 @@ func (c *cells) payload(f field) string {
 	return "{" + strings.Join(pairs, ",") + "}"
 }
 
-func (c *cells) has(f field) bool    { return c.rank[f] > 0 }
-func (c *cells) word(f field) string { return strings.TrimSpace(c.text[f]) }
-func (c *cells) event() bool         { return c.has(fTool) || c.has(fPrompt) || c.has(fAnswer) }
-
-// realID gives no id for a null that a program printed, which would make all such calls one.
-func realID(text string) string {
-	switch text {
-	case "None", "null", "undefined", "<nil>":
-		return ""
-	}
-	return text
-}
+func (c *cells) has(f field) bool { return c.rank[f] > 0 }
+func (c *cells) event() bool      { return c.has(fTool) || c.has(fPrompt) || c.has(fAnswer) }
 
 // addCells shelves the row in d.cells.
 func (d *decoder) addCells() (err error) {
@@ -81,16 +74,16 @@ func (d *decoder) addCells() (err error) {
 	}
 	d.order++
 	r := row{
-		file: int64(d.at.file), order: d.order, session: realID(c.word(fSession)), turn: c.word(fTurn), version: c.word(fVersion),
+		file: int64(d.at.file), order: d.order, session: realID(c.text[fSession]), turn: c.text[fTurn], version: c.text[fVersion],
 		prompt: c.text[fPrompt], answer: c.text[fAnswer],
-		tool: c.word(fTool), key: realID(c.word(fKey)), resultID: realID(c.word(fResultID)), identity: c.word(fIdentity),
+		tool: c.text[fTool], key: realID(c.text[fKey]), resultID: realID(c.text[fResultID]), identity: c.text[fIdentity],
 	}
 	for _, id := range [...]string{r.session, r.resultID, r.key} {
 		if len(id) > 5 && id[1] == '.' && id[len(id)-4:len(id)-2] == "E+" {
 			return fmt.Errorf("a spreadsheet has rounded the id %.40q, so it may stand for several; export that column as text", id)
 		}
 	}
-	if r.time, err = d.Mapping.time(c.word(fTime)); err != nil {
+	if r.time, err = d.Mapping.time(c.text[fTime]); err != nil {
 		return err
 	}
 	if r.tool != "" {
@@ -131,8 +124,8 @@ func (c *cells) readTalk(r *row) error {
 
 func (d *decoder) readNumbers(r *row) (err error) {
 	read := func(to *int64, f field, unit time.Duration) {
-		if d.cells.has(f) && *to == 0 && err == nil && d.cells.text[f] != "" {
-			if *to, err = d.amount(d.cells.word(f), unit); err != nil {
+		if d.cells.text[f] != "" && *to == 0 && err == nil {
+			if *to, err = d.amount(d.cells.text[f], unit); err != nil {
 				err = fmt.Errorf("%s: %w", fieldNames[f][0], err)
 			}
 		}
@@ -143,7 +136,7 @@ func (d *decoder) readNumbers(r *row) (err error) {
 	read(&r.retryAfter, fRetryAfter, time.Millisecond)
 	read(&r.input, fInput, 1)
 	read(&r.output, fOutput, 1)
-	if text := d.cells.word(fEnd); text != "" && r.took == 0 && err == nil {
+	if text := d.cells.text[fEnd]; text != "" && r.took == 0 && err == nil {
 		end, err := d.Mapping.time(text)
 		if r.took = end - r.time; err != nil || r.took < 0 {
 			return cmp.Or(err, errors.New("it ends before it starts; mend its end_time"))
@@ -154,34 +147,34 @@ func (d *decoder) readNumbers(r *row) (err error) {
 
 func (d *decoder) readOutcome(r *row) error {
 	c := &d.cells
-	if r.err = c.text[fError]; noError(r.err) {
-		r.err = ""
+	if !noError(c.text[fError]) {
+		r.err = hideInURLs(c.text[fError])
 	}
-	if word := c.word(fStatus); word != "" {
+	if word := c.text[fStatus]; word != "" {
 		if err := r.setStatus(cmp.Or(d.Mapping.Statuses[word], word)); err != nil {
 			return err
 		}
 	} else if r.err != "" || r.result != "" {
 		r.setOutcome(cmp.Or(r.err, failureIn(r.result)), 0)
 	}
-	switch r.effect = strings.ToLower(c.word(fEffect)); results.Effect(r.effect) {
+	switch r.effect = strings.ToLower(c.text[fEffect]); results.Effect(r.effect) {
 	case results.NoEffect, noEffect, results.Created, results.Replayed, results.Unknown:
 	default:
 		return fmt.Errorf("%.40q is no effect; write created, replayed, none or unknown", r.effect)
 	}
-	if c.word(fModel) == "mock" {
+	if c.text[fModel] == "mock" {
 		r.flags |= mock
 	}
 	return cmp.Or(c.readFlag(r, fEscalated, escalated), c.readFlag(r, fCopy, redelivered))
 }
 
 func (c *cells) readFlag(r *row, f field, flag int64) error {
-	switch strings.ToLower(c.word(f)) {
+	switch strings.ToLower(c.text[f]) {
 	case "", "false", "no", "n", "f", "0", "0.0":
 	case "true", "yes", "y", "t", "1", "1.0":
 		r.flags |= flag
 	default:
-		return fmt.Errorf("%s is %.40q; write true or false", fieldNames[f][0], c.word(f))
+		return fmt.Errorf("%s is %.40q; write true or false", fieldNames[f][0], c.text[f])
 	}
 	return nil
 }

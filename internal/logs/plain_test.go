@@ -44,6 +44,8 @@ func TestEffectsOfWrites(t *testing.T) {
 		"none none none":           {`"status":429`, `"status":503,"effect":"none"`, `"status":500,"effect":"none"`},
 		"created created replayed": {one, two, one},
 		"created created    ":      {`"status":"ok","result_id":"None","idempotency_key":"None"`, `"status":"ok","result_id":"None","idempotency_key":"None"`},
+		"created created     ":     {`"status":200,"idempotency_key":"-"`, `"idempotency_key":"-","error":"-","result":{}`},
+		"created unknown ":         {`"result":{"id":"N/A"}`, `"result":{"id":"N/A"}`},
 		"created unknown created":  {`"result":{"ref":"A"}`, `"result":{"ref":"A"}`, `"result":{"ref":"B"}`},
 		"created created created":  {`"result":{"ok":true}`, `"result":{"ok":true}`, `"result":{"error":0},"error":"FALSE"`},
 		"unknown unknown unknown ": {`"result":{"success":false}`, `"result":{"status":"error"}`, `"error":"TimeoutError: 400 ms"`},
@@ -168,7 +170,7 @@ func TestAnEndlessRecordIsRefusedAtItsLimit(t *testing.T) {
 	for start, fill := range map[string]endless{rows(`"tool":"x"`): 'x', `[{"a":"`: 'x', "time,tool\n": ',', "time,tool\n\"": 'x'} {
 		in := &io.LimitedReader{R: io.MultiReader(strings.NewReader(start), fill), N: limits.RecordBytes + 1<<20}
 		_, _, err := collect(Open([]string{"-"}, Options{Stdin: in}))
-		require.ErrorContains(t, err, "one line or record is over 64 MiB", start)
+		require.Regexp(t, `^standard input:\d: one line or record is over 64 MiB`, err, start)
 		require.Positive(t, in.N)
 	}
 }
@@ -240,6 +242,17 @@ func TestColumnsOfArgumentsAndResults(t *testing.T) {
 		require.Contains(t, facts.Notes[notes-1], "add id: ref to that tool")
 	}
 	require.ErrorContains(t, Mapping{Columns: map[string]string{"prompt": "Text", "answer": "text"}}.Validate(), "column of answer too")
+}
+
+func TestNoCredentialIsQuoted(t *testing.T) {
+	const failure = `"HTTPError: 502 for url: 'https://me:hunter2hunter2@desk/new?api_key=swordfish9999&page=2'"`
+	plain := read(t, rows(`"tool":"x","status":502,"error":`+failure))
+	traced := read(t, `{"id":"a","trace_id":"t","run_type":"chain","start_time":1773478800,"end_time":1773478801,"inputs":{"input":"p"},"error":`+failure+"}")
+	_, _, err := try(t, "API_KEY=swordfish9999\n", Mapping{})
+	for _, text := range []string{plain[0].Calls[0].Error, traced[0].Turns[0].Error, err.Error()} {
+		require.Regexp(t, "(?i)api_key", text)
+		require.NotRegexp(t, "hunter2|swordfish", text)
+	}
 }
 
 func TestATableSaysTrueAndFalse(t *testing.T) {

@@ -34,39 +34,27 @@ func isFramed(head []byte) bool {
 	return len(head) > 4 && head[0] < 4 && (head[4] == batchTag || head[4] == '{' || head[4] == 0x28)
 }
 
-// splitProtobuf takes each field of a request for a request of its own.
-func (in *input) splitProtobuf() error {
-	return in.splitBinary((*decoder).addProtobuf, func(start []byte) (skip int, size uint64) {
-		if size, n := binary.Uvarint(start[1:]); start[0] == batchTag && n > 0 {
-			return 0, min(size, limits.RecordBytes) + uint64(1+n)
-		}
-		return -1, 0
-	})
-}
-
-func (in *input) splitFrames() error {
-	return in.splitBinary((*decoder).addFrame, func(start []byte) (skip int, size uint64) {
-		if len(start) < 4 {
-			return -1, 0
-		}
-		return 4, uint64(binary.BigEndian.Uint32(start))
-	})
-}
-
-// splitBinary reads records whose first bytes give their size, or else a skip of -1.
-func (in *input) splitBinary(parse parser, measure func(start []byte) (skip int, size uint64)) error {
+// splitBinary makes a record of each frame, or else of each field of a request, which is a request too.
+func (in *input) splitBinary(framed bool) error {
 	torn := errors.New("the OTLP is damaged or cut short, and so the rest is lost; export it again")
 	var record bytes.Buffer
-	for in.parse = parse; ; in.at.line++ {
-		start, err := in.Peek(1 + binary.MaxVarintLen64)
+	for in.parse = (*decoder).addBinary; ; in.at.line++ {
+		start, err := in.Peek(1 + binary.MaxVarintLen32)
 		if len(start) == 0 {
 			return err
 		}
-		skip, size := measure(start)
+		size, n := binary.Uvarint(start[1:])
+		switch {
+		case framed && len(start) >= 4:
+			size = uint64(binary.BigEndian.Uint32(start))
+			_, _ = in.Discard(4)
+		case !framed && start[0] == batchTag && n > 0:
+			size += uint64(1 + n)
+		default:
+			return torn
+		}
 		if size > limits.RecordBytes {
 			return tooLong()
-		} else if _, err := in.Discard(skip); err != nil {
-			return torn
 		}
 		record.Reset()
 		if _, err := io.CopyN(&record, in, int64(size)); errors.Is(err, io.EOF) {
@@ -80,32 +68,26 @@ func (in *input) splitBinary(parse parser, measure func(start []byte) (skip int,
 	}
 }
 
-func (d *decoder) addFrame(frame string) error {
-	inflated, err := inflate(strings.NewReader(frame))
+// addBinary reads a record, which the Collector may have compressed, and may have written as JSON.
+func (d *decoder) addBinary(record string) error {
+	inflated, err := inflate(strings.NewReader(record))
 	if err != nil {
 		return err
 	}
 	defer inflated.Close()
-	record, err := io.ReadAll(&meter{Reader: inflated})
+	data, err := io.ReadAll(&meter{Reader: inflated})
 	if err != nil {
 		return err
-	} else if bytes.HasPrefix(record, []byte("{")) {
-		return d.addLine(loose.View(record))
+	} else if bytes.HasPrefix(data, []byte("{")) {
+		return d.addLine(loose.View(data))
 	}
-	return d.addProtobuf(loose.View(record))
-}
-
-func (d *decoder) addProtobuf(request string) error {
-	if err := protobufSpans(loose.Bytes(request), d.addSpan); err != nil {
-		return fmt.Errorf("the OTLP is damaged (%w); export it again", err)
-	}
-	return nil
+	return protobufSpans(data, d.addSpan)
 }
 
 func protobufSpans(data []byte, add func(*rawSpan)) error {
 	var request tracepb.TracesData // the same on the wire as an export request, without gRPC
 	if err := proto.Unmarshal(data, &request); err != nil {
-		return err
+		return fmt.Errorf("not OTLP in protobuf: %w", err)
 	}
 	for _, batch := range request.ResourceSpans {
 		resource := keyValues(batch.GetResource().GetAttributes())

@@ -106,5 +106,6 @@ func (r *row) fill(c *results.Call, label func(*results.Call)) {
 	if label != nil {
 		label(c)
 	}
-	c.Identity, c.Effect = cmp.Or(r.identity, c.Identity), r.effectOf(c)
+	c.Identity, c.Key, c.ResultID = cmp.Or(r.identity, c.Identity), realID(c.Key), realID(c.ResultID)
+	c.Effect = r.effectOf(c)
 }

@@ -36,7 +36,13 @@ type bin struct {
 	tail    []byte
 	extents []extent
 	spilled int64
+	last    start
 	first   map[uint64]int64 // each key's earliest time and later its number, by its hash
+}
+
+type start struct {
+	time int64
+	hash uint64
 }
 
 type extent struct{ offset, size int64 }
@@ -50,8 +56,11 @@ func (s *shelf) put(key string, time int64, record []byte) error {
 	if b.first == nil {
 		b.first = map[uint64]int64{}
 	}
-	if first, ok := b.first[hash]; !ok || time < first {
-		b.first[hash] = time
+	if hash != b.last.hash || time < b.last.time { // a key's records mostly come together
+		if first, ok := b.first[hash]; !ok || time < first {
+			b.first[hash] = time
+		}
+		b.last = start{time, hash}
 	}
 	switch size := len(b.tail) + len(key) + len(record) + 2*binary.MaxVarintLen32; {
 	case size > binBytes/16 && cap(b.tail) < binBytes: // this is no small log, so grow once
@@ -100,17 +109,18 @@ func (s *shelf) close() {
 
 // number gives each key its place, from 1, in order of earliest time. No record may come after.
 func (s *shelf) number() {
-	type start struct {
-		time int64
-		hash uint64
-	}
 	var starts []start
 	for i := range s.bins {
 		for hash, time := range s.bins[i].first {
 			starts = append(starts, start{time, hash})
 		}
 	}
-	slices.SortFunc(starts, func(a, b start) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.hash, b.hash)) })
+	slices.SortFunc(starts, func(a, b start) int {
+		if a.time != b.time {
+			return cmp.Compare(a.time, b.time)
+		}
+		return cmp.Compare(a.hash, b.hash)
+	})
 	for i, start := range starts {
 		s.bins[start.hash%binCount].first[start.hash] = int64(i + 1)
 	}

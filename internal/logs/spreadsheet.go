@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -9,13 +8,21 @@ import (
 	"github.com/badday/badday/internal/loose"
 )
 
-// isNull knows how databases, spreadsheets and data frames write an empty cell.
+// isNull knows how programs, databases, spreadsheets and web servers write that there is no value.
 func isNull(word string) bool {
 	switch word {
-	case "", "NULL", "null", "NaN", "nan", "None", "N/A", "n/a", "NA", "#N/A", `\N`, "-":
+	case "", "NULL", "null", "NaN", "nan", "None", "undefined", "<nil>", "N/A", "n/a", "NA", "#N/A", `\N`, "-":
 		return true
 	}
 	return false
+}
+
+// realID gives no id for a null, which would make all such writes one.
+func realID(text string) string {
+	if isNull(text) {
+		return ""
+	}
+	return text
 }
 
 // cell writes text so that a spreadsheet keeps it as text, and uncell reads it back exactly.
@@ -31,9 +38,9 @@ func cell(text string) string {
 	return text
 }
 
+// guarded reports whether a spreadsheet would take the text for a formula, a number or a quotation.
 func guarded(text string) bool {
-	_, notNumber := strconv.ParseFloat(text, 64)
-	return notNumber == nil || text != "" && strings.ContainsRune("=+-@'", rune(text[0]))
+	return text != "" && (strings.ContainsAny(text[:1], "=+-@'") || strings.Trim(text, "0123456789.eE+-") == "")
 }
 
 func uncell(text string) string {
