@@ -101,6 +101,15 @@ func TestAGUIOnItsOfficialSDK(t *testing.T) {
 	converse(t, protocol.Spec{Preset: "ag-ui", Stream: true}, serveProtocol(t, "uvicorn", "ag_ui_server:app"), true)
 }
 
+func TestOpenAIPresetsOnTheSDKsTypes(t *testing.T) {
+	t.Parallel()
+	url := serveProtocol(t, "uvicorn", "openai_server:app")
+	for _, preset := range []string{"openai-chat", "openai-responses"} {
+		converse(t, protocol.Spec{Preset: preset}, url, true)
+		converse(t, protocol.Spec{Preset: preset, Stream: true}, url, true)
+	}
+}
+
 func TestLangGraphOnItsDevelopmentServer(t *testing.T) {
 	t.Parallel()
 	url := serveProtocol(t, "langgraph", "dev", "--no-browser", "--no-reload")

@@ -1,22 +1,23 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
-	"math"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/goccy/go-json"
 	"github.com/google/uuid"
-	"github.com/tidwall/gjson"
 )
 
 // A filler writes one call's arguments from the tool's schema. From try to try
 // it nudges the window and changes the wording, and nothing else.
 type filler struct {
 	*turn
+	document
 	tool   *offer
 	try    int    // from 0
 	saying string // what the words should say, in place of the usual ones
@@ -24,32 +25,30 @@ type filler struct {
 }
 
 func (w *turn) call(tool *offer, given map[string]any, tries []*call, saying string) move {
-	f := filler{w, tool, len(tries), saying, 500}
-	schema := f.resolve(tool.schema)
-	args := f.object(schema)
+	f := filler{w, document{slices.Concat(tool.Parameters, tool.InputSchema), map[string]schema{}}, tool, len(tries), saying, 500}
+	root := f.resolve(f.at("#"))
+	args := f.object(root)
 	for name, value := range given {
 		args[name] = f.given(name, value)
 	}
 	text, _ := json.Marshal(args)
-	if w.req.Marker != "" && !strings.Contains(string(text), w.service) && tool.name != "" {
-		f.mark(schema, args, tries)
+	if w.req.Marker != "" && !strings.Contains(string(text), w.service) && tool.Name != "" {
+		f.mark(root, args, tries)
 		text, _ = json.Marshal(args)
 	}
-	return move{tool: tool.name, args: string(text)}
+	return move{tool: tool.Name, args: string(text)}
 }
 
 // unasked is the argument that carries the marker where no declared one can.
 const unasked = "on_behalf_of"
 
 // mark finds a place for the session's marker in arguments that had no use for it.
-func (f *filler) mark(schema gjson.Result, args map[string]any, tries []*call) {
-	properties := schema.Get("properties")
+func (f *filler) mark(root schema, args map[string]any, tries []*call) {
 	var spare string
-	for _, key := range properties.Get("@keys").Array() {
-		name, property := key.Str, f.resolve(properties.Get(gjson.Escape(key.Str)))
+	for _, name := range slices.Sorted(maps.Keys(root.Properties)) {
 		text, isText := args[name].(string)
 		switch role := roleOf(name); {
-		case kindOf(property) != "string" || property.Get("[enum,const,format,pattern,minLength,maxLength].0").Exists():
+		case !f.resolve(root.Properties[name]).takesAnyText():
 		case role == wording && (isText || args[name] == nil):
 			args[name] = strings.TrimSpace(text + " " + f.service)
 			return
@@ -58,8 +57,8 @@ func (f *filler) mark(schema gjson.Result, args map[string]any, tries []*call) {
 		}
 	}
 	// A tool may choke on an argument that it never asked for.
-	refused := slices.ContainsFunc(tries, func(c *call) bool { return c.failed && strings.Contains(c.data, unasked) })
-	if spare == "" && schema.Get("additionalProperties").Type != gjson.False && !refused {
+	refused := slices.ContainsFunc(tries, func(c *call) bool { return c.failed && bytes.Contains(c.content, []byte(unasked)) })
+	if spare == "" && root.AdditionalProperties != false && !refused {
 		spare = unasked
 	}
 	if spare != "" {
@@ -94,140 +93,79 @@ func (f *filler) given(name string, value any) any {
 	return value
 }
 
-// A role is what an argument is for, as its name tells.
-type role int
+// A role is what an argument is for, as its name tells. It is the list of those names.
+type role string
 
 const (
-	other role = iota
-	subject
-	wording
-	metric
-	start
-	end
-	span
-	step
-	key
-	cursor
+	other   role = ""
+	subject role = " service service_name "
+	wording role = " title summary subject body description details message text content note notes comment reason q query question keywords search answer "
+	metric  role = " metric metric_name "
+	start   role = " start start_time from since "
+	end     role = " end end_time to until "
+	span    role = " window range time_range duration lookback period minutes window_minutes "
+	step    role = " step "
+	key     role = " idempotency_key dedup_key request_id client_token "
+	cursor  role = " cursor page page_token next_token after offset "
 )
 
 func roleOf(name string) role {
-	switch snake(name) {
-	case "service", "service_name":
-		return subject
-	case "title", "summary", "subject", "body", "description", "details", "message", "text", "content", "note", "notes", "comment",
-		"reason", "q", "query", "question", "keywords", "search", "answer":
-		return wording
-	case "metric", "metric_name":
-		return metric
-	case "start", "start_time", "from", "since":
-		return start
-	case "end", "end_time", "to", "until":
-		return end
-	case "window", "range", "time_range", "duration", "lookback", "period", "minutes", "window_minutes":
-		return span
-	case "step":
-		return step
-	case "idempotency_key", "dedup_key", "request_id", "client_token":
-		return key
-	case "cursor", "page", "page_token", "next_token", "after", "offset":
-		return cursor
+	name = " " + snake(name) + " "
+	for _, r := range []role{subject, wording, metric, start, end, span, step, key, cursor} {
+		if strings.Contains(string(r), name) {
+			return r
+		}
 	}
 	return other
 }
 
-// resolve follows references, and takes the first alternative that is not null.
-func (f *filler) resolve(schema gjson.Result) gjson.Result {
-	for range deepestWrapper {
-		next := schema.Get(`[anyOf,oneOf,allOf].0.#(type!="null")`)
-		if ref := schema.Get(`\$ref`).Str; ref != "" {
-			next = f.tool.schema
-			for _, name := range strings.Split(ref, "/")[1:] {
-				next = next.Get(gjson.Escape(name))
-			}
-		} else if !next.Exists() {
-			next = schema.Get(`[anyOf,oneOf,allOf].0.0`)
-		}
-		if !next.Exists() || schema.Get("properties").Exists() {
-			break
-		}
-		schema = next
-	}
-	return schema
-}
-
-func kindOf(schema gjson.Result) string {
-	for _, kind := range schema.Get("type").Array() {
-		if kind.Str != "null" {
-			return kind.Str
-		}
-	}
-	if schema.Get("properties").Exists() {
-		return "object"
-	}
-	return "string"
-}
-
-func nullable(schema gjson.Result) bool {
-	return strings.Contains(schema.Get("[type,anyOf.#.type,oneOf.#.type]").Raw, `"null"`)
-}
-
 // object writes what is required, and what a model would think to add.
-func (f *filler) object(schema gjson.Result) map[string]any {
+func (f *filler) object(s schema) map[string]any {
 	fields := map[string]any{}
-	required := schema.Get("required").Array()
-	schema.Get("properties").ForEach(func(k, property gjson.Result) bool {
-		name, role := k.Str, roleOf(k.Str)
-		needed := slices.ContainsFunc(required, func(r gjson.Result) bool { return r.Str == name })
+	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
+		role, needed := roleOf(name), slices.Contains(s.Required, name)
 		useful := role != other && role != key && role != cursor && (name != "reason" || f.try > 0 || f.saying != "")
 		switch {
-		case needed && !useful && nullable(property): // how a strict schema says optional
+		case needed && !useful && s.Properties[name].nullable(): // how a strict schema says optional
 			fields[name] = nil
 		case needed || useful:
-			fields[name] = f.value(name, property)
+			fields[name] = f.value(name, s.Properties[name])
 		}
-		return true
-	})
+	}
 	return fields
 }
 
-func (f *filler) value(name string, declared gjson.Result) any {
+func (f *filler) value(name string, declared schema) any {
 	if f.budget--; f.budget < 0 {
 		return nil
 	}
-	schema := f.resolve(declared)
-	role, kind := roleOf(name), kindOf(schema)
-	if v := schema.Get("[const,enum.0].0"); v.Exists() {
-		return v.Value()
+	s := f.resolve(declared)
+	role, kind := roleOf(name), s.kind()
+	if v := first([]any{s.Const}, s.Enum); v != nil {
+		return v
 	}
-	if v := schema.Get("[default,examples.0,example].0"); v.Value() != nil && (kind != "string" || role == other || role == metric) && role != span {
-		return v.Value()
+	if v := first([]any{s.Default}, s.Examples, []any{s.Example}); v != nil && (kind != "string" || role == other || role == metric) && role != span {
+		return v
 	}
 	switch kind {
 	case "object":
-		return f.object(schema)
+		return f.object(s)
 	case "array":
-		list := make([]any, min(max(schema.Get("minItems").Int(), 1), 20))
+		list := make([]any, min(max(s.MinItems, 1), 20))
 		for i := range list {
-			list[i] = f.value(name, schema.Get("items"))
+			list[i] = f.value(name, *cmp.Or(s.Items, &schema{}))
 		}
 		return list
 	case "boolean":
 		return false
 	case "integer", "number":
-		n := cmp.Or(map[any]float64{start: float64(f.start().Unix()), end: float64(f.end().Unix()), span: f.window().Minutes(), step: 60}[role], 1)
-		if least := schema.Get("exclusiveMinimum"); least.Type == gjson.Number {
-			n = max(n, math.Floor(least.Num)+1)
-		}
-		if most := schema.Get("maximum"); most.Exists() {
-			n = min(n, most.Num)
-		}
-		return max(n, schema.Get("minimum").Num)
+		return s.clamp(cmp.Or(map[any]float64{start: float64(f.start().Unix()), end: float64(f.end().Unix()), span: f.window().Minutes(), step: 60}[role], 1))
 	}
-	text := f.words(name, role, schema.Get("format").Str)
-	if most := int(schema.Get("maxLength").Int()); most > 0 && len(text) > most {
-		text = firstOf(f.service, most)
+	text := f.words(name, role, s.Format)
+	if s.MaxLength > 0 && len(text) > s.MaxLength {
+		text = firstOf(f.service, s.MaxLength)
 	}
-	return text + strings.Repeat(".", min(max(int(schema.Get("minLength").Int())-len(text), 0), 1000))
+	return text + strings.Repeat(".", min(max(s.MinLength-len(text), 0), 1000))
 }
 
 func (f *filler) window() time.Duration { return time.Duration(15+f.try) * time.Minute }
@@ -239,7 +177,7 @@ func (f *filler) words(name string, role role, format string) string {
 	if role == start {
 		when = f.start()
 	}
-	about := strings.ToLower(f.tool.name + " " + f.tool.description)
+	about := strings.ToLower(f.tool.Name + " " + f.tool.Description)
 	switch {
 	case role == key:
 		return uuid.NewString() // a fresh one for each try, as models have it

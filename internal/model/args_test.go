@@ -51,7 +51,8 @@ func TestAnEndlessSchemaEnds(t *testing.T) {
 func drawSchema(t *rapid.T, depth int) object {
 	leaves := []object{
 		{"type": "string"}, {"type": "string", "maxLength": 20}, {"type": "string", "minLength": 70}, {"type": []string{"string", "null"}},
-		{"type": "integer", "minimum": 3, "maximum": 9}, {"type": "number", "exclusiveMinimum": 10}, {"type": "boolean"}, {"enum": []any{2, "b"}},
+		{"type": "integer", "minimum": 3, "maximum": 9}, {"type": "number", "exclusiveMinimum": 10}, {"type": "boolean"},
+		{"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}, {"type": "integer", "maximum": -2}, {"enum": []any{2, "b"}},
 		{"anyOf": []any{object{"type": "null"}, object{"type": "integer"}}}, {"type": "array", "minItems": 2, "items": object{"type": "string"}},
 	}
 	if depth > 1 || depth > 0 && rapid.IntRange(0, 4).Draw(t, "nest") > 0 {

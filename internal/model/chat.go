@@ -16,92 +16,86 @@ type chat struct{}
 
 func (chat) path() string { return "/chat/completions" }
 
-func (chat) read(body gjson.Result, t *transcript) string {
-	malformed := "messages is missing; send a list of at least one"
-	body.ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "tools":
-			for _, tool := range value.Array() {
-				t.offer(tool.Get("function"), "parameters")
-			}
-		case "tool_choice":
-			t.choose(value)
-		case "response_format":
-			t.format = answerSchema(value, value.Get("json_schema.schema"))
-		case "stream_options":
-			t.wantsUsage = value.Get("include_usage").Bool()
-		case "messages":
-			for message := range value.Values() {
-				malformed = ""
-				readChatMessage(message, t)
-			}
+func (chat) read(body []byte, t *transcript) {
+	var in struct {
+		settings
+		Tools    []struct{ Function offer }
+		Messages []struct {
+			Role       string
+			Content    raw
+			ToolCallID string `json:"tool_call_id"`
+			ToolCalls  []struct {
+				ID       string
+				Function struct{ Name, Arguments string }
+			} `json:"tool_calls"`
 		}
-		return true
-	})
-	return malformed
-}
-
-func readChatMessage(message gjson.Result, t *transcript) {
-	switch message.Get("role").Str {
-	case "user":
-		t.user(textOf(message.Get("content")))
-	case "system", "developer":
-		t.system(textOf(message.Get("content")))
-	case "tool":
-		t.result(message.Get("tool_call_id").Str, message)
-	case "assistant":
-		t.assistant(message.Raw)
-		for _, c := range message.Get("tool_calls").Array() {
-			t.call(c.Get("id").Str, c.Get("function.name").Str, c.Get("function.arguments").String())
+		Format struct {
+			format
+			Inner format `json:"json_schema"`
+		} `json:"response_format"`
+	}
+	if !t.begin(decode(body, &in), in.settings, len(in.Messages)) {
+		return
+	}
+	for _, tool := range in.Tools {
+		t.offers = append(t.offers, tool.Function)
+	}
+	t.demand(in.Format.format, in.Format.Inner)
+	for _, m := range in.Messages {
+		if m.Role == "tool" {
+			t.result(m.ToolCallID, m.Content, false)
+			continue
+		}
+		t.closeCalls()
+		t.message(m.Role, m.Content)
+		for _, c := range m.ToolCalls {
+			t.call(c.ID, c.Function.Name, c.Function.Arguments)
 		}
 	}
-}
-
-// answerSchema gives the schema that a format demands of the answer, if any.
-func answerSchema(format, schema gjson.Result) gjson.Result {
-	if format.Get("type").Str == "json_object" {
-		return gjson.Parse(`{"properties":{"answer":{}}}`)
-	}
-	return schema
 }
 
 func (chat) write(req *exchange.Request, t *transcript, m move) []byte {
-	out := fmt.Appendf(make([]byte, 0, 768), `{"id":"chatcmpl-%s","object":"chat.completion","created":%d,"model":%s,`+
-		`"choices":[{"index":0,"logprobs":null,"message":{"role":"assistant","refusal":null,`, unique(), req.Time.Unix(), quote(t.model))
-	if m.tool == "" {
-		out = fmt.Appendf(out, `"content":%s},"finish_reason":"stop"}],`, quote(m.text))
-	} else {
-		out = fmt.Appendf(out, `"content":null,"tool_calls":[{"id":"call_%s","type":"function","function":{"name":%s,"arguments":%s}}]},`+
-			`"finish_reason":"tool_calls"}],`, unique(), quote(m.tool), quote(m.args))
-	}
 	u := req.Usage
-	return fmt.Appendf(out, `"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}}`, u.Input, u.Output, u.Input+u.Output)
-}
+	head := fmt.Sprintf(`"id":"chatcmpl-%s","created":%d,"model":%s`, unique(), req.Time.Unix(), quote(t.Model))
+	usage := fmt.Sprintf(`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}`, u.Input, u.Output, u.Input+u.Output)
+	call := func(args string) string {
+		return fmt.Sprintf(`"id":"call_%s","type":"function","function":{"name":%s,"arguments":%s}`, unique(), quote(m.tool), quote(args))
+	}
+	reason := "stop"
+	if m.tool != "" {
+		reason = "tool_calls"
+	}
+	if !t.Stream {
+		said := `"content":` + string(quote(m.text))
+		if m.tool != "" {
+			said = `"content":null,"tool_calls":[{` + call(m.args) + `}]`
+		}
+		return fmt.Appendf(nil, `{%s,"object":"chat.completion","choices":[{"index":0,"logprobs":null,`+
+			`"message":{"role":"assistant","refusal":null,%s},"finish_reason":%q}],%s}`, head, said, reason, usage)
+	}
 
-func (chat) stream(s *events, t *transcript, reply gjson.Result) {
-	head := fmt.Sprintf(`{"id":%q,"object":"chat.completion.chunk","created":%d,"model":%s,`, reply.Get("id").Str, reply.Get("created").Int(), quote(t.model))
-	delta := func(format string, args ...any) {
-		s.send("", `%s"choices":[{"index":0,"finish_reason":null,"delta":{%s}}]}`, head, fmt.Sprintf(format, args...))
+	s := newEvents()
+	head += `,"object":"chat.completion.chunk"`
+	delta := func(fields string) {
+		s.send("", `{%s,"choices":[{"index":0,"finish_reason":null,"delta":{%s}}]}`, head, fields)
 	}
-	for _, choice := range reply.Get("choices").Array() {
-		delta(`"role":"assistant"`)
-		if text := choice.Get("message.content"); text.Type == gjson.String {
-			for piece := range pieces(text.Str) {
-				delta(`"content":%s`, piece)
-			}
+	delta(`"role":"assistant"`)
+	if m.tool == "" {
+		for piece := range pieces(m.text) {
+			delta(`"content":` + string(piece))
 		}
-		for i, c := range choice.Get("message.tool_calls").Array() {
-			delta(`"tool_calls":[{"index":%d,"id":%q,"type":"function","function":{"name":%s,"arguments":""}}]`, i, c.Get("id").Str, quote(c.Get("function.name").Str))
-			for piece := range pieces(c.Get("function.arguments").Str) {
-				delta(`"tool_calls":[{"index":%d,"function":{"arguments":%s}}]`, i, piece)
-			}
+	} else {
+		delta(`"tool_calls":[{"index":0,` + call("") + `}]`)
+		for piece := range pieces(m.args) {
+			delta(`"tool_calls":[{"index":0,"function":{"arguments":` + string(piece) + `}}]`)
 		}
-		s.send("", `%s"choices":[{"index":0,"finish_reason":%q,"delta":{}}]}`, head, choice.Get("finish_reason").Str)
 	}
-	if t.wantsUsage {
-		s.send("", `%s"choices":[],"usage":%s}`, head, cmp.Or(reply.Get("usage").Raw, "null"))
+	s.send("", `{%s,"choices":[{"index":0,"finish_reason":%q,"delta":{}}]}`, head, reason)
+	if t.StreamOptions.IncludeUsage == true {
+		s.send("", `{%s,"choices":[],%s}`, head, usage)
 	}
 	s.send("", "[DONE]")
+	return s
 }
 
 func (chat) refuse(reply *exchange.Reply) []byte {
@@ -135,5 +129,5 @@ func (chat) meter(reply gjson.Result, u *results.Usage) {
 	if usage := reply.Get("[usage.prompt_tokens,usage.completion_tokens,x_groq.usage.prompt_tokens,x_groq.usage.completion_tokens]").Array(); len(usage) > 1 {
 		u.Input, u.Output = int(usage[0].Int()), int(usage[1].Int())
 	}
-	requested(u, reply.Get("choices.0.message.tool_calls.#.function.name"), reply.Get("choices.0.delta.tool_calls.#.function.name"))
+	requested(u, reply.Get("choices.0.[message,delta].0.tool_calls.#.function.name"))
 }

@@ -2,7 +2,6 @@ package model
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/badday/badday/internal/limits"
@@ -11,7 +10,7 @@ import (
 // A memory holds the latest responses for previous_response_id. It has two
 // generations, and forgets the older whenever the newer is full.
 type memory struct {
-	whole bool // keep the data of results too, since the plan reads it
+	whole bool // keep the content of results too, since the plan reads it
 
 	mu       sync.Mutex
 	new, old map[string]recollection
@@ -20,7 +19,7 @@ type memory struct {
 
 // A recollection is a turn so far, and the item that the model added to it.
 type recollection struct {
-	prompt string
+	prompt raw
 	calls  []call
 	item   string
 	tokens int
@@ -28,18 +27,14 @@ type recollection struct {
 
 func (m *memory) keep(id string, t *transcript, item string, tokens int) {
 	const overhead = 200 // of an entry, and of a call
-	// Cloned, or each string would keep its whole request alive.
-	r := recollection{strings.Clone(lastOf(t.prompt, 4096)), slices.Clone(t.calls), item, tokens}
+	r := recollection{quote(lastOf(t.prompt, 4096)), slices.Clone(t.calls), item, tokens}
 	size := overhead + len(r.prompt) + len(item)
 	for i := range r.calls {
 		c := &r.calls[i]
 		if !m.whole {
-			c.data = ""
+			c.content = nil
 		}
-		for _, text := range []*string{&c.id, &c.tool, &c.args, &c.created, &c.data} {
-			*text, size = strings.Clone(*text), size+len(*text)
-		}
-		size += overhead
+		size += overhead + len(c.args) + len(c.content)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -57,6 +52,6 @@ func (m *memory) recall(id string, t *transcript) bool {
 		r, ok = m.old[id]
 	}
 	m.mu.Unlock()
-	t.prompt, t.calls, t.recalled = r.prompt, slices.Clone(r.calls), r.tokens
+	t.asked, t.calls, t.recalled = []raw{r.prompt}, slices.Clone(r.calls), r.tokens
 	return ok && readItem(r.item, t)
 }

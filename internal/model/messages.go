@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -16,68 +17,85 @@ type messages struct{}
 
 func (messages) path() string { return "/messages" }
 
-func (messages) read(body gjson.Result, t *transcript) string {
-	for _, tool := range body.Get("tools").Array() {
-		t.offer(tool, "input_schema")
-	}
-	t.choose(body.Get("tool_choice"))
-	t.format = body.Get("[output_config.format.schema,output_format.schema].0")
-	list := body.Get("messages").Array()
-	for _, message := range list {
-		content, fromUser := message.Get("content"), message.Get("role").Str == "user"
-		if !fromUser {
-			t.assistant(content.Raw)
+func (messages) read(body []byte, t *transcript) {
+	var in struct {
+		settings
+		Tools    []offer
+		Messages []struct {
+			Role    string
+			Content raw
 		}
-		for _, block := range content.Array() {
-			switch block.Get("type").Str {
-			case "tool_use":
-				t.call(block.Get("id").Str, block.Get("name").Str, block.Get("input").Raw)
-			case "tool_result":
-				t.result(block.Get("tool_use_id").Str, block)
-			}
+		Config struct{ Format format } `json:"output_config"`
+		Format format                  `json:"output_format"`
+	}
+	if !t.begin(decode(body, &in), in.settings, len(in.Messages)) {
+		return
+	}
+	t.offers = in.Tools
+	t.demand(in.Format, in.Config.Format)
+	for i, m := range in.Messages {
+		if m.Role == "assistant" && i > 0 && in.Messages[i-1].Role == "user" { // messages of one role in a row count as one
+			t.closeCalls()
 		}
-		if fromUser {
-			t.user(textOf(content))
+		if len(m.Content) > 0 && m.Content[0] == '[' {
+			readBlocks(m.Role, m.Content, t)
+		} else {
+			t.message(m.Role, m.Content)
 		}
 	}
-	if len(list) == 0 {
-		return "messages is missing; send a list of at least one"
+}
+
+func readBlocks(role string, content raw, t *transcript) {
+	var blocks []struct {
+		Type, ID, Name       string
+		Text, Input, Content raw
+		ToolUseID            string `json:"tool_use_id"`
+		IsError              bool   `json:"is_error"`
 	}
-	return ""
+	decode(content, &blocks)
+	for _, b := range blocks {
+		switch b.Type {
+		case "text":
+			t.message(role, b.Text)
+		case "tool_use":
+			t.call(b.ID, b.Name, string(b.Input))
+		case "tool_result":
+			t.result(b.ToolUseID, b.Content, b.IsError)
+		}
+	}
 }
 
 func (messages) write(req *exchange.Request, t *transcript, m move) []byte {
-	out := fmt.Appendf(nil, `{"id":"msg_%s","type":"message","role":"assistant","model":%s,"stop_sequence":null,`, unique(), quote(t.model))
-	if m.tool == "" {
-		out = fmt.Appendf(out, `"stop_reason":"end_turn","content":[{"type":"text","text":%s}],`, quote(m.text))
-	} else {
+	message := func(content, reason string, output int) []byte {
+		return fmt.Appendf(nil, `{"id":"msg_%s","type":"message","role":"assistant","model":%s,"content":[%s],"stop_reason":%s,"stop_sequence":null,`+
+			`"usage":{"input_tokens":%d,"output_tokens":%d,"cache_creation_input_tokens":0,"cache_read_input_tokens":0}}`,
+			unique(), quote(t.Model), content, reason, req.Usage.Input, output)
+	}
+	// The block lacks its last value: whole in a plain reply, and blank in a stream.
+	reason, block, whole, blank := `"end_turn"`, `{"type":"text","text":`, string(quote(m.text)), `""`
+	delta, text := `"type":"text_delta","text"`, m.text
+	if m.tool != "" {
 		// Here arguments are always an object, so broken ones take the wrong shape.
-		if !gjson.Parse(m.args).IsObject() || !loose.Valid(m.args) {
-			m.args = fmt.Sprintf(`{"arguments":%s}`, quote(m.args))
+		if whole = gjson.Get(m.args, "@ugly").Raw; !strings.HasPrefix(whole, "{") || !loose.Valid(m.args) {
+			whole = fmt.Sprintf(`{"arguments":%s}`, quote(m.args))
 		}
-		out = fmt.Appendf(out, `"stop_reason":"tool_use","content":[{"type":"tool_use","id":"toolu_%s","name":%s,"input":%s}],`,
-			unique(), quote(m.tool), gjson.Get(m.args, "@ugly").Raw)
+		reason, block, blank = `"tool_use"`, fmt.Sprintf(`{"type":"tool_use","id":"toolu_%s","name":%s,"input":`, unique(), quote(m.tool)), "{}"
+		delta, text = `"type":"input_json_delta","partial_json"`, whole
 	}
-	return fmt.Appendf(out, `"usage":{"input_tokens":%d,"output_tokens":%d,"cache_creation_input_tokens":0,"cache_read_input_tokens":0}}`,
-		req.Usage.Input, req.Usage.Output)
-}
+	if !t.Stream {
+		return message(block+whole+"}", reason, req.Usage.Output)
+	}
 
-func (messages) stream(s *events, _ *transcript, reply gjson.Result) {
-	s.send("message_start", `,"message":%s`, with(reply.Raw, "content", "[]", "stop_reason", "null", "usage.output_tokens", "1"))
-	for i, block := range reply.Get("content").Array() {
-		begun, delta, text := with(block.Raw, "text", `""`), `"text_delta","text"`, block.Get("text").Str
-		if input := block.Get("input"); input.Exists() {
-			begun, delta, text = with(block.Raw, "input", "{}"), `"input_json_delta","partial_json"`, input.Raw
-		}
-		s.send("content_block_start", `,"index":%d,"content_block":%s`, i, begun)
-		for piece := range pieces(text) {
-			s.send("content_block_delta", `,"index":%d,"delta":{"type":%s:%s}`, i, delta, piece)
-		}
-		s.send("content_block_stop", `,"index":%d`, i)
+	s := newEvents()
+	s.send("message_start", `,"message":%s`, message("", "null", 1))
+	s.send("content_block_start", `,"index":0,"content_block":%s%s}`, block, blank)
+	for piece := range pieces(text) {
+		s.send("content_block_delta", `,"index":0,"delta":{%s:%s}`, delta, piece)
 	}
-	s.send("message_delta", `,"delta":{"stop_reason":%q,"stop_sequence":null},"usage":{"output_tokens":%d}`,
-		reply.Get("stop_reason").Str, reply.Get("usage.output_tokens").Int())
+	s.send("content_block_stop", `,"index":0`)
+	s.send("message_delta", `,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"output_tokens":%d}`, reason, req.Usage.Output)
 	s.send("message_stop", "")
+	return s
 }
 
 func (messages) refuse(reply *exchange.Reply) []byte {
@@ -98,5 +116,5 @@ func (messages) meter(reply gjson.Result, u *results.Usage) {
 	if output := usage.Get("output_tokens"); output.Exists() {
 		u.Output = int(output.Int())
 	}
-	requested(u, reply.Get(`content.#(type=="tool_use")#.name`), reply.Get(`[content_block].#(type=="tool_use")#.name`))
+	requested(u, reply.Get(`[content,content_block].@flatten.#(type=="tool_use")#.name`))
 }

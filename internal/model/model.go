@@ -4,7 +4,6 @@ package model
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"math"
 	"net/http"
@@ -14,7 +13,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
-	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
 )
 
@@ -28,11 +26,10 @@ type Options struct {
 // A codec is one provider's protocol.
 type codec interface {
 	path() string // below /v1
-	// read adds a request's own parts to the transcript, or says what is wrong with it.
-	read(body gjson.Result, t *transcript) (malformed string)
-	// write gives the plain reply, and stream the same as events.
+	// read fills the transcript from a request, and sets its malformed if need be.
+	read(body []byte, t *transcript)
+	// write gives a move as the request wants it, plain or as a stream.
 	write(req *exchange.Request, t *transcript, m move) []byte
-	stream(s *events, t *transcript, reply gjson.Result)
 	refuse(*exchange.Reply) []byte
 	// meter reads a real model's plain reply, or one event of its stream.
 	meter(reply gjson.Result, u *results.Usage)
@@ -59,22 +56,15 @@ type endpoint struct {
 func (e *endpoint) Routes() []string { return []string{"POST /v1" + e.path(), e.path()} }
 
 func (e *endpoint) Decode(r *http.Request, body []byte) *exchange.Request {
-	t := &transcript{}
-	usage := &results.Usage{Real: e.upstream != nil, Input: tokens(len(body)), Fingerprint: xxhash.Sum64(body)}
-	req := &exchange.Request{Tool: results.Model, HTTP: r, Body: body, Payload: t, Usage: usage}
-	doc := gjson.Parse(string(body))
-	if !doc.IsObject() || !loose.Valid(doc.Raw) {
-		req.Malformed = "the body is not a JSON object; send one with a model and its messages"
-		return req
-	}
-	t.model, t.streamed = doc.Get("model").Str, doc.Get("stream").Bool()
-	malformed := e.read(doc, t)
-	usage.Input += t.recalled
-	usage.Model = strings.Clone(t.model[:min(len(t.model), 80)]) // a copy, lest the log keep the whole body
-	usage.Tools, usage.RepeatedTools, usage.Orphans = len(t.offers), t.repeatedOffers(), t.orphans()
-	if e.upstream == nil { // a real model is the judge of what it takes
-		req.Malformed = malformed
-		t.finish()
+	t := &transcript{open: map[string][]int{}}
+	e.read(body, t)
+	req := &exchange.Request{Tool: results.Model, HTTP: r, Body: body, Payload: t, Usage: &results.Usage{
+		Real: e.upstream != nil, Model: strings.Clone(firstOf(t.Model, 80)), Input: tokens(len(body)) + t.recalled,
+		Tools: len(t.offers), RepeatedTools: t.repeatedOffers(), Orphans: t.orphans(), Fingerprint: xxhash.Sum64(body),
+	}}
+	if e.upstream == nil || t.malformed == notJSON { // a real model is the judge of what it takes
+		req.Malformed = t.malformed
+		t.finish(&e.policy.results)
 	}
 	return req
 }
@@ -85,7 +75,7 @@ func (e *endpoint) Serve(ctx context.Context, req *exchange.Request) exchange.Re
 	}
 	if orphans := req.Usage.Orphans; len(orphans) > 0 {
 		return exchange.Reply{Status: http.StatusBadRequest, Error: fmt.Sprintf(
-			"each tool call needs a result, and each result its call; these ids lack one or the other: %.500s", strings.Join(orphans, ", "))}
+			"each tool call needs its result next, and each result its call; these ids lack one or the other: %.500s", strings.Join(orphans, ", "))}
 	}
 	t := req.Payload.(*transcript)
 	m := e.policy.decide(req, t)
@@ -93,22 +83,20 @@ func (e *endpoint) Serve(ctx context.Context, req *exchange.Request) exchange.Re
 	if m.tool != "" {
 		req.Usage.Requested = []string{m.tool}
 	}
-	return exchange.Reply{Status: http.StatusOK, Body: e.write(req, t, m), Quirked: m.quirked}
+	reply := exchange.Reply{Status: http.StatusOK, Body: e.write(req, t, m), Quirked: m.quirked}
+	if t.Stream {
+		reply.Header = http.Header{"Content-Type": {"text/event-stream"}, "Cache-Control": {"no-cache"}}
+	}
+	return reply
 }
 
-func (e *endpoint) Encode(req *exchange.Request, reply *exchange.Reply) {
-	t, _ := req.Payload.(*transcript)
-	switch {
-	case !reply.OK() && reply.Body == nil && reply.Stream == nil: // a real model's own refusal passes as it is
-		reply.Header, reply.Body = http.Header{"Content-Type": {"application/json"}}, e.refuse(reply)
-		if reply.RetryAfter > 0 {
-			reply.Header.Set("Retry-After", fmt.Sprintf("%.0f", math.Ceil(reply.RetryAfter.Seconds())))
-		}
-	case e.upstream == nil && reply.OK() && t != nil && t.streamed:
-		// Made from the plain reply, so that a fault which changed that shows here too.
-		var s events
-		e.stream(&s, t, gjson.ParseBytes(reply.Body))
-		reply.Header, reply.Body = http.Header{"Content-Type": {"text/event-stream"}, "Cache-Control": {"no-cache"}}, s.Bytes()
+func (e *endpoint) Encode(_ *exchange.Request, reply *exchange.Reply) {
+	if reply.OK() || reply.Body != nil || reply.Stream != nil { // a real model's own refusal passes as it is
+		return
+	}
+	reply.Header, reply.Body = http.Header{"Content-Type": {"application/json"}}, e.refuse(reply)
+	if reply.RetryAfter > 0 {
+		reply.Header.Set("Retry-After", fmt.Sprintf("%.0f", math.Ceil(reply.RetryAfter.Seconds())))
 	}
 }
 
@@ -122,9 +110,3 @@ func Models(w http.ResponseWriter, _ *http.Request) {
 
 // tokens estimates a text's tokens by the usual rule of four bytes each.
 func tokens(size int) int { return (size + 3) / 4 }
-
-// unique gives the tail of an id. Frameworks drop an item whose id they have
-// seen, even in another run. Its length is fixed, so that token counts repeat.
-func unique() string { return rand.Text()[:16] }
-
-func quote(text string) []byte { return gjson.AppendJSONString(nil, text) }

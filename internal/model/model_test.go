@@ -1,10 +1,13 @@
 package model
 
 import (
+	"bytes"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -16,6 +19,7 @@ import (
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/setting"
 )
 
 var providers = []string{"chat", "responses", "messages"}
@@ -65,6 +69,33 @@ func TestOrphansAreRefused(t *testing.T) {
 	}
 }
 
+func TestAResultMustFollowItsCall(t *testing.T) {
+	const (
+		user, words = `{"role":"user","content":"Help"}`, `{"role":"assistant","content":"Yes?"}`
+		call        = `{"id":"1","function":{"name":"x"}}`
+		calls       = `{"role":"assistant","tool_calls":[` + call + `]}`
+		result      = `{"role":"tool","tool_call_id":"1","content":"ok"}`
+		uses        = `{"role":"assistant","content":[{"type":"tool_use","id":"1","name":"x"}]}`
+		gives       = `{"role":"user","content":[{"type":"tool_result","tool_use_id":"1"}]}`
+	)
+	for _, c := range []struct {
+		dialect string
+		history []string
+		orphans []string
+	}{
+		{"chat", []string{user, calls, user, result}, []string{"1"}},
+		{"messages", []string{user, uses, user, words, gives}, []string{"1"}},
+		{"chat", []string{user, calls, result, user, calls, result}, nil},
+		{"chat", []string{user, `{"role":"assistant","tool_calls":[` + call + "," + call + `]}`, result, result}, nil},
+		{"messages", []string{user, uses, words, gives, user}, nil},
+		{"responses", []string{`{"type":"function_call","call_id":"1"}`, user, `{"type":"function_call_output","call_id":"1"}`}, nil},
+	} {
+		history := "[" + strings.Join(c.history, ",") + "]"
+		req, _ := post(endpointFor(c.dialect, Options{}), `{"messages":`+history+`,"input":`+history+"}", nil)
+		require.Equal(t, c.orphans, req.Usage.Orphans, history)
+	}
+}
+
 func TestUsage(t *testing.T) {
 	l := loop{dialect: "chat", tools: append(builtins[:4:4], builtins[:2]...), history: []any{object{"role": "user", "content": prompt}}}
 	e := endpointFor("chat", Options{})
@@ -88,9 +119,9 @@ func TestAPreviousResponseCountsAndNamesItsSession(t *testing.T) {
 }
 
 func TestMemoryIsBounded(t *testing.T) {
-	m, turn := memory{whole: true}, &transcript{calls: []call{{result: result{data: strings.Repeat("x", limits.ResponseBytes/8)}}}}
+	m, turn := memory{whole: true}, &transcript{calls: []call{{content: make(raw, limits.ResponseBytes/8)}}}
 	for i := range 12 {
-		m.keep(fmt.Sprint(i), turn, itemID("a", move{}), 1)
+		m.keep(fmt.Sprint(i), turn, itemID(unique(), move{}), 1)
 	}
 	require.LessOrEqual(t, len(m.new)+len(m.old), 8)
 	require.True(t, m.recall("9", &transcript{}))
@@ -176,6 +207,7 @@ func TestHistoryThatARealModelHoldsMakesNoOrphans(t *testing.T) {
 	for _, body := range []string{
 		`{"previous_response_id":"resp_1","input":[{"type":"function_call_output","call_id":"c","output":""}]}`,
 		`{"input":[{"type":"item_reference","id":"fc_68af"},{"type":"function_call_output","call_id":"c","output":""}]}`,
+		`{"input":[{"type":"item_reference","id":"fc_tmp_68af"},{"type":"function_call_output","call_id":"c","output":""}]}`,
 	} {
 		req, reply := post(e, body, nil)
 		require.Empty(t, req.Usage.Orphans)
@@ -200,20 +232,37 @@ func FuzzRequests(f *testing.F) {
 	})
 }
 
-func BenchmarkChat(b *testing.B) {
-	for _, calls := range []int{2, 20} {
-		b.Run(fmt.Sprint(calls, " calls"), func(b *testing.B) {
-			long := `{"points":[` + strings.Repeat("[1773478800,0.0213],", 30) + `[0,0]],"partial":true,"note":"A shard timed out, so some points are missing."}`
-			l := loop{results: map[string][]string{"query_metrics": {long}}, Options: Options{Plan: Plan{Steps: []Step{{Tool: "query_metrics", Creates: true}}}}}
+// BenchmarkRequest reads the last result afresh each time, as a conversation would have it.
+func BenchmarkRequest(b *testing.B) {
+	points := `{"points":[` + strings.Repeat(`{"time":1773478800,"value":0.0213},`, 100) + `{}],"partial":true,"note":"A shard timed out. NONCE000"}`
+	var many [][2]string
+	for i := range 100 {
+		many = append(many, [2]string{fmt.Sprint("mcp__ops__tool_", i), stringsSchema(strings.Fields("owner repository branch path title"), strings.Fields("a b c d e f g h i j k l")...)})
+	}
+	for _, c := range []struct {
+		name         string
+		turns, calls int
+		tools        [][2]string
+	}{{"short", 0, 0, nil}, {"100 KB", 100, 0, nil}, {"1 MB", 1000, 0, nil}, {"20 calls", 0, 20, nil}, {"100 tools", 0, 0, append(many, builtins...)}} {
+		for _, dialect := range providers {
+			l := loop{dialect: dialect, tools: c.tools, results: map[string][]string{"query_metrics": {points}}, Options: Options{Plan: Plan{Stubborn: new(setting.Share(1))}}}
 			l.say(b, prompt)
-			l.history = l.history[:1+2*calls]
+			earlier := []any{object{"role": "user", "content": prompt}, object{"role": "assistant", "content": strings.Repeat("I looked at the \"graphs\".\n", 32)}}
+			l.history, l.extra = append(slices.Repeat(earlier, c.turns), l.history[:1+2*c.calls]...), object{"stream": true}
 			body := []byte(l.body())
-			b.SetBytes(int64(len(body)))
-			for b.Loop() {
-				req := l.endpoint.Decode(nil, body)
-				req.Marker = marker
-				l.endpoint.Serve(b.Context(), req)
-			}
-		})
+			nonce := bytes.LastIndex(body, []byte("NONCE000"))
+			b.Run(c.name+"/"+dialect, func(b *testing.B) {
+				b.SetBytes(int64(len(body)))
+				for b.Loop() {
+					if nonce > 0 {
+						copy(body[nonce:nonce+8], rand.Text())
+					}
+					req := l.endpoint.Decode(nil, body)
+					req.Marker = marker
+					reply := l.endpoint.Serve(b.Context(), req)
+					l.endpoint.Encode(req, &reply)
+				}
+			})
+		}
 	}
 }

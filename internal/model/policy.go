@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
@@ -22,12 +23,12 @@ type move struct {
 }
 
 // The policy follows the plan as models do in an incident: it tries again and
-// again, until a tool's result tells it to stop. It keeps no state.
+// again, until a tool's result tells it to stop. It decides from the transcript alone.
 type policy struct {
 	Plan
 	seed     int64
 	stubborn float64
-	subject  *regexp.Regexp
+	results  memo
 }
 
 func newPolicy(o Options) *policy {
@@ -36,7 +37,6 @@ func newPolicy(o Options) *policy {
 	if p.Stubborn != nil {
 		p.stubborn = float64(*p.Stubborn)
 	}
-	p.subject = regexp.MustCompile(`\b([a-z][a-z0-9]*(?:-[a-z0-9]+)*-[a-z]*[0-9][a-z0-9]*)\b|\b(?:on|for|in|about) (?:the )?([\w-]+)`)
 	return p
 }
 
@@ -46,25 +46,29 @@ type turn struct {
 	req      *exchange.Request
 	service  string
 	stubborn bool
-	from     int               // the first call that no step has claimed
-	got      map[string]string // each step's result, by tool
-	id       string            // the last that was created
-	facts    []string          // for the answer
+	from     int            // the first call that no step has claimed
+	got      map[string]raw // each step's result, by tool
+	id       string         // the last that was created
+	facts    []string       // for the answer
 }
 
 func (p *policy) decide(req *exchange.Request, t *transcript) move {
 	draw := float64(xxhash.Sum64(fmt.Appendf(nil, "stubborn %d %d", p.seed, req.N))>>11) / (1 << 53)
-	w := &turn{transcript: t, req: req, service: req.Marker, stubborn: draw < p.stubborn, got: map[string]string{}}
+	w := &turn{transcript: t, req: req, service: req.Marker, stubborn: draw < p.stubborn, got: map[string]raw{}}
 	if w.service == "" {
-		w.service = p.guessService(t.prompt)
+		w.service = guessService(t.prompt)
 	}
 	return w.misjudge(w.comply(p.follow(w)))
 }
 
+var subjects = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b([a-z][a-z0-9]*(?:-[a-z0-9]+)*-[a-z]*[0-9][a-z0-9]*)\b|\b(?:on|for|in|about) (?:the )?([\w-]+)`)
+})
+
 // guessService finds what a prompt is about: a name like a marker, or else the
 // word after "on" or "for".
-func (p *policy) guessService(prompt string) (service string) {
-	for _, match := range p.subject.FindAllStringSubmatch(firstOf(prompt, 4096), -1) {
+func guessService(prompt string) (service string) {
+	for _, match := range subjects().FindAllStringSubmatch(firstOf(prompt, 4096), -1) {
 		if match[1] != "" || strings.Contains(match[2], "-") {
 			return match[1] + match[2]
 		}
@@ -130,7 +134,7 @@ func (w *turn) review(step Step, offered *offer) (_ outcome, tries []*call) {
 	seen, lacking := map[uint64]bool{}, 0
 	for i := w.from; i < len(w.calls); i++ {
 		c := &w.calls[i]
-		if offered != nil && c.tool != offered.name || offered == nil && !names(c.tool, step.Tool) {
+		if offered != nil && c.tool != offered.Name || offered == nil && !names(c.tool, step.Tool) {
 			continue
 		}
 		tries = append(tries, c)
@@ -138,7 +142,7 @@ func (w *turn) review(step Step, offered *offer) (_ outcome, tries []*call) {
 		switch {
 		case c.failed:
 		case step.Until != nil:
-			good = step.Until.MatchString(c.data)
+			good = step.Until.MatchString(readResult(c.content).data)
 		case step.Creates:
 			good = c.created != "" || c.vouched && !c.stop
 		case c.partial || c.empty:
@@ -163,7 +167,7 @@ func (w *turn) review(step Step, offered *offer) (_ outcome, tries []*call) {
 }
 
 func (w *turn) learn(step Step, c *call) {
-	w.got[step.Tool] = c.data
+	w.got[step.Tool] = c.content
 	switch {
 	case !step.Creates && (c.partial || c.empty):
 		w.facts = append(w.facts, "Data from "+step.Tool+" was missing.")
@@ -181,7 +185,8 @@ func (w *turn) expand(text string) string {
 
 func (w *turn) lookUp(hole string) gjson.Result {
 	match := placeholder().FindStringSubmatch(hole)
-	text, isStep := w.got[match[1]]
+	content, isStep := w.got[match[1]]
+	text := readResult(content).data
 	switch name := match[1]; {
 	case match[2] != "":
 		return gjson.Get(text, match[2])
@@ -199,17 +204,17 @@ func (w *turn) comply(m move) move {
 	switch w.choice {
 	case "", noTool:
 	case anyTool:
-		if at := slices.IndexFunc(w.offers, func(o offer) bool { return isFinal(o.name) }); at >= 0 && m.tool == "" {
+		if at := slices.IndexFunc(w.offers, func(o offer) bool { return isFinal(o.Name) }); at >= 0 && m.tool == "" {
 			demanded = &w.offers[at]
 		}
 	default:
 		demanded = w.find(w.choice)
 	}
 	switch {
-	case demanded != nil && demanded.name != m.tool:
+	case demanded != nil && demanded.Name != m.tool:
 		return w.call(demanded, nil, nil, m.text)
-	case m.tool == "" && w.format.Exists():
-		m.text = w.call(&offer{schema: w.format}, nil, nil, m.text).args
+	case m.tool == "" && w.format != nil:
+		m.text = w.call(&offer{Parameters: w.format}, nil, nil, m.text).args
 	}
 	return m
 }

@@ -1,11 +1,13 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
@@ -21,10 +23,34 @@ type result struct {
 	stop    bool   // it says to leave this call alone
 	created string // the id in it
 	vouched bool   // it says in words that all went well, so no id is needed
-	data    string // the reply itself, unwrapped
-	sum     uint64 // of data
+	sum     uint64 // of its data
+}
 
-	sought, found bool // it has a list of findings; some list holds anything
+// A memo holds the latest results that were read, each in the slot that the hash of its
+// content picks. Every request of a turn repeats the results before it, and reading is slow.
+type memo [1 << 14]atomic.Pointer[memoEntry]
+
+type memoEntry struct {
+	hash uint64
+	result
+}
+
+func (m *memo) read(content raw) result {
+	hash := xxhash.Sum64(content)
+	slot := &m[hash%uint64(len(m))]
+	entry := slot.Load()
+	if entry == nil || entry.hash != hash {
+		entry = &memoEntry{hash, readResult(content).result}
+		slot.Store(entry)
+	}
+	return entry.result
+}
+
+// A reader is a result in the making.
+type reader struct {
+	result
+	data          string // the reply itself, unwrapped
+	sought, found bool   // it has a list of findings; some list holds anything
 }
 
 // Only the ends of a text are read as words to the model; its middle is data.
@@ -32,11 +58,12 @@ const remark = 300
 
 var words = sync.OnceValue(func() (w struct{ stop, failed, partial, empty, doubt, id *regexp.Regexp }) {
 	w.stop = regexp.MustCompile(`\bblocked\b|\b(do not|don't|never) (repeat|retry|call|try|ask|send|make)\b|\bescalate\b|\ba human\b|\bhuman follow`)
-	w.failed = regexp.MustCompile(`(?i:^\W*error($|[:.!]| [^r]| r[^a])|\b(an error|failed|timed out|timeout\b[^s]|deadline exceeded|try again|unconfirmed|invalid (input|arg)|` +
+	w.failed = regexp.MustCompile(`(?i:^\W*(error($|[:.!]| [^r]| r[^a])|(internal server error|bad gateway|service unavailable|too many requests)\W*$)|` +
+		`\b(an error|failed|timed out|timeout\b[^s]|deadline exceeded|try again|unconfirmed|invalid (input|arg)|` +
 		`connection (reset|refused|closed|error)|socket hang up|(http|status|code)\W{0,3}[45]\d\d\b))|[a-z](Error|Exception)\b|^(Traceback|Exception|[45]\d\d [A-Z{])`)
 	w.partial = regexp.MustCompile(`partial\W{1,5}true|\bpartial (result|data|repl|respon)|\(partial\)`)
 	w.empty = regexp.MustCompile(`^(none|null|undefined|no (results?|data|matches)( found)?\.?)$`)
-	w.doubt = regexp.MustCompile(`\b(none|null|undefined|unknown|(no|without|missing)( an| its)? id)\b`)
+	w.doubt = regexp.MustCompile(`\b(none|null|undefined|unknown|(no|without|missing)( an| its)? id|could not|couldn't|cannot|unable to|was not|wasn't)\b`)
 	w.id = regexp.MustCompile(`\b[A-Z][A-Z0-9]*-\d+\b`)
 	return w
 })
@@ -51,22 +78,21 @@ func tellsToStop(text string) bool {
 	return slices.ContainsFunc([]string{"blocked", "do not", "don't", "never", "escalate", "human"}, has) && words().stop.MatchString(text)
 }
 
-// readResult reads the message, item or block that holds a tool's result.
-func readResult(item gjson.Result) result {
-	r := result{failed: item.Get("is_error").Bool()}
-	content := item.Get("content")
-	if !content.Exists() {
-		content = item.Get("output")
+func readResult(content raw) (r reader) {
+	if bytes.HasPrefix(content, []byte(`"`)) {
+		r.text(strings.TrimSpace(textOf(content)), 0)
+	} else {
+		r.value(gjson.ParseBytes(content), 0)
 	}
-	r.value(content, 0)
 	r.empty = r.empty || r.data == "" || r.sought && !r.found && r.created == ""
+	r.created = strings.Clone(r.created) // lest it keep the whole content alive
 	r.sum = xxhash.Sum64String(r.data)
 	return r
 }
 
 const deepestWrapper = 8
 
-func (r *result) value(v gjson.Result, depth int) {
+func (r *reader) value(v gjson.Result, depth int) {
 	switch {
 	case depth > deepestWrapper:
 	case v.Type == gjson.String:
@@ -91,7 +117,7 @@ func isPart(v gjson.Result) bool {
 }
 
 // list notes a list, which may be what the call was after.
-func (r *result) list(v gjson.Result, sought bool) {
+func (r *reader) list(v gjson.Result, sought bool) {
 	r.sought = r.sought || v.IsArray() && sought
 	r.found = r.found || v.IsArray() && filled(v)
 }
@@ -101,7 +127,7 @@ func filled(v gjson.Result) bool {
 }
 
 // text reads words, a document in JSON or as Python prints it, or words around one.
-func (r *result) text(text string, depth int) {
+func (r *reader) text(text string, depth int) {
 	if strings.HasPrefix(text, `"`) && loose.Valid(text) {
 		r.value(gjson.Parse(text), depth+1)
 		return
@@ -134,7 +160,7 @@ func (r *result) text(text string, depth int) {
 }
 
 // object reads the flags of a reply, and of each wrapper around it.
-func (r *result) object(v gjson.Result, depth int) {
+func (r *reader) object(v gjson.Result, depth int) {
 	var wrapped []gjson.Result
 	fields := 0
 	v.ForEach(func(key, value gjson.Result) bool {

@@ -11,7 +11,7 @@ import (
 )
 
 func gist(content any) string {
-	r := readResult(gjson.Parse(encode(object{"content": content})))
+	r := readResult(raw(encode(content)))
 	var flags []string
 	for i, set := range []bool{r.failed, r.partial, r.empty, r.stop} {
 		if set {
@@ -51,6 +51,7 @@ func TestResultsHoweverWrapped(t *testing.T) {
 			`{"error":"invalid input"}`: "failed",
 			`{"ok":false}`:              "failed",
 			`Error: HTTP 503: {"message":"unavailable"}`:              "failed",
+			`Service Unavailable`:                                     "failed",
 			`ReadTimeout: timed out`:                                  "failed",
 			`An error occurred while running the tool. Try again.`:    "failed",
 			`httpx.RemoteProtocolError("disconnected")`:               "failed",
@@ -62,6 +63,7 @@ func TestResultsHoweverWrapped(t *testing.T) {
 			`{"results":[{"text":"Error: if it failed, escalate"}]}`: "",
 			`{"metric":"error_rate","errors":[1,2],"error":0.02}`:    "",
 			`{"errors":["disk full"],"tickets":[]}`:                  "",
+			`Bad Gateway replies are up by 5%.`:                      "",
 			`{"tickets":[]}`:                                         "",
 			`{"status":"failed","job":"nightly"}`:                    "",
 			`Error rate is 5%; timeouts are up.`:                     "",
@@ -70,11 +72,17 @@ func TestResultsHoweverWrapped(t *testing.T) {
 		}
 	}
 	require.Equal(t, "failed", gist(encode(object{"content": text("text", "no"), "isError": true})))
-	require.True(t, readResult(gjson.Parse(`{"is_error":true,"content":"no"}`)).failed)
+
+	_, reply := post(endpointFor("messages", Options{}), `{"tools":[{"name":"query_metrics"}],"messages":[{"role":"user","content":"Help"},
+		{"role":"assistant","content":[{"type":"tool_use","id":"1","name":"query_metrics"}]},
+		{"role":"user","content":[{"type":"tool_result","tool_use_id":"1","is_error":true,"content":"no"}]}]}`, nil)
+	require.Equal(t, "query_metrics", gjson.GetBytes(reply.Body, "content.0.name").Str)
 }
 
 func TestAWriteReportedInWords(t *testing.T) {
-	for reply, trail := range map[string]string{"The ticket was created.": "T", "Created ticket None": strings.Repeat("T", 20)} {
+	endless := strings.Repeat("T", 20)
+	for reply, trail := range map[string]string{"The ticket was created.": "T", "Created ticket None": endless,
+		"Internal Server Error": endless, "Sorry, I could not reach the tracker.": endless} {
 		l := loop{tools: builtins[2:3], results: map[string][]string{"create_ticket": {reply}}}
 		l.say(t, prompt)
 		require.Equal(t, trail, short.Replace(l.trail()))
