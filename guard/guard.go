@@ -11,6 +11,7 @@
 //		guard.Budget{}.Guard, // last, so that it counts retries too
 //	)
 //
+// Open a tool span in send, not around the chain, so that a trace holds each attempt and no blocked call.
 // The text of every error is written for the model: hand it over as the call's result.
 package guard
 

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/badday/badday/guard"
 )
@@ -59,20 +60,20 @@ func (t tool) call(args map[string]any) guard.Call {
 }
 
 // offers gives the tools in the form of Chat Completions.
-func offers() []any {
-	var all []any
+var offers = sync.OnceValue(func() (all []any) {
 	for _, t := range tools {
 		properties := map[string]any{}
 		for _, name := range slices.Concat(t.required, t.optional) {
 			properties[name] = map[string]string{"type": "string"}
 		}
-		all = append(all, map[string]any{"type": "function", "function": map[string]any{
+		offer, _ := json.Marshal(map[string]any{"type": "function", "function": map[string]any{
 			"name": t.name, "description": t.about,
 			"parameters": map[string]any{"type": "object", "properties": properties, "required": t.required},
 		}})
+		all = append(all, json.RawMessage(offer))
 	}
 	return all
-}
+})
 
 func (cfg Config) request(ctx context.Context, c guard.Call) (*http.Request, error) {
 	target := strings.TrimSuffix(cfg.ModelURL, "/") + "/chat/completions"

@@ -1,6 +1,7 @@
 """An agent that echoes, behind OpenAI's two APIs. Requests and replies are held to the SDK's own types."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from openai.types.chat import ChatCompletion, ChatCompletionChunk, completion_create_params
@@ -14,14 +15,18 @@ from starlette.routing import Route
 FAILURE = {"code": "server_error", "message": "on purpose"}
 
 
+@cache  # a request's lists are checked only as they are read, which needs the adapter alive
+def adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
 def echo(history: Any) -> list[str]:
     said = [m["content"] for m in history if m["role"] == "user"]
     return [] if said[-1] == "fail" else ["You said: ", f"{said[-1]} ({len(said)})"]
 
 
 def held(kind: Any, value: Any) -> str:
-    adapter = TypeAdapter(kind)
-    return adapter.dump_json(adapter.validate_python(value)).decode()
+    return adapter(kind).dump_json(adapter(kind).validate_python(value)).decode()
 
 
 def chunks(pieces: list[str]) -> Iterator[str]:
@@ -34,7 +39,7 @@ def chunks(pieces: list[str]) -> Iterator[str]:
 
 
 async def chat(request: Request) -> http.Response:
-    given: Any = TypeAdapter(completion_create_params.CompletionCreateParams).validate_python(
+    given: Any = adapter(completion_create_params.CompletionCreateParams).validate_python(
         await request.json()
     )
     pieces = echo(given["messages"])
@@ -61,9 +66,7 @@ def events(whole: Any, pieces: list[str]) -> Iterator[str]:
 
 
 async def responses(request: Request) -> http.Response:
-    given: Any = TypeAdapter(response_create_params.ResponseCreateParams).validate_python(
-        await request.json()
-    )
+    given: Any = adapter(response_create_params.ResponseCreateParams).validate_python(await request.json())
     pieces = echo(given["input"])
     text = {"type": "output_text", "text": "".join(pieces), "annotations": []}
     message = {"id": "m", "type": "message", "role": "assistant", "status": "completed", "content": [text]}
