@@ -18,8 +18,8 @@ type step struct {
 	At, Took time.Duration
 	Retry    bool
 	Marks    []string
-	evidence bool // it is among the few that show an offence
-	Skipped  int  // steps left out before this one
+	shows    map[string][]string // the checks for which it is the main evidence, with their own marks
+	Skipped  int                 // steps left out before this one
 
 	*words // set by describe, for the steps that are shown
 }
@@ -33,6 +33,13 @@ type words struct {
 	HeldFor time.Duration // how long faults held a reply whose caller left
 
 	Key, Args, Result string
+}
+
+func (st *step) show(check string, marks ...string) {
+	if st.shows == nil {
+		st.shows = map[string][]string{}
+	}
+	st.shows[check] = append(st.shows[check], marks...)
 }
 
 // uneventful reports whether a step is the model's and went well, or is not the agent's at all.

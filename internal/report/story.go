@@ -17,6 +17,7 @@ type story struct {
 	Commands []labelled // that the reader can copy
 
 	session *results.Session
+	steps   []step           // as yet without words
 	secrets *setting.Secrets // a production log's are still in it
 }
 
@@ -37,7 +38,7 @@ func tell(s *results.Session) *story {
 	for i := range s.Calls {
 		payloads = append(payloads, s.Calls[i].Args, s.Calls[i].Result)
 	}
-	t := &story{session: s, Name: clip(s.ID, nameBytes), secrets: setting.CredentialsIn(payloads...)}
+	t := &story{session: s, steps: stepsOf(s), Name: clip(s.ID, nameBytes), secrets: setting.CredentialsIn(payloads...)}
 	if s.N > 0 && s.Marker != "" {
 		t.Name = fmt.Sprintf("%d (%s)", s.N, clip(s.Marker, nameBytes))
 	}
@@ -77,14 +78,14 @@ func (t *story) Offences() (offences []labelled) {
 }
 
 // whole gives every step.
-func (t *story) whole() []step { return t.describe(t.steps(overall), lineBytes) }
+func (t *story) whole() []step { return t.describe(slices.Clone(t.steps), lineBytes) }
 
 // abridged gives the first steps, the last, and each check's main evidence.
 func (t *story) abridged() []step {
 	var kept []step
-	all, skipped := t.steps(overall), 0
-	for i, st := range all {
-		if i >= headSteps && i < len(all)-tailSteps && !st.evidence {
+	skipped := 0
+	for i, st := range t.steps {
+		if i >= headSteps && i < len(t.steps)-tailSteps && st.shows == nil {
 			skipped++
 			continue
 		}
@@ -97,18 +98,22 @@ func (t *story) abridged() []step {
 // excerpt gives the few steps that show how a check was broken: its main
 // evidence, or else how the session ended.
 func (t *story) excerpt(check string, said int) []step {
-	steps := t.steps(check)
-	if slices.ContainsFunc(steps, func(st step) bool { return st.evidence }) {
-		return t.describe(slices.DeleteFunc(steps, func(st step) bool { return !st.evidence }), said)
+	var steps []step
+	for _, st := range t.steps {
+		if marks, ok := st.shows[check]; ok {
+			st.Marks = marks
+			steps = append(steps, st)
+		}
 	}
-	steps = slices.DeleteFunc(t.steps(overall), step.uneventful)
-	return t.describe(steps[max(0, len(steps)-mainMarks):], said)
+	if steps == nil {
+		steps = slices.DeleteFunc(slices.Clone(t.steps), step.uneventful)
+		steps = steps[max(0, len(steps)-mainMarks):]
+	}
+	return t.describe(steps, said)
 }
 
-// steps lists the session's steps in order of time and as yet without words.
-// Those that offended the check are marked.
-func (t *story) steps(check string) []step {
-	s := t.session
+// stepsOf lists a session's steps in order of time, with the offending ones marked.
+func stepsOf(s *results.Session) []step {
 	from, _ := s.Span()
 	if len(s.Calls) > 0 && s.Calls[0].Start.Before(from) {
 		from = s.Calls[0].Start
@@ -125,7 +130,7 @@ func (t *story) steps(check string) []step {
 			last[intent] = c
 		}
 	}
-	mark(calls, s, check)
+	mark(calls, s)
 
 	var prompts, endings []step
 	for i := range s.Turns {
@@ -144,7 +149,7 @@ func (t *story) steps(check string) []step {
 
 // mark tags the calls that offended. The first few of each check are its main
 // evidence, each with the call that it repeats or follows.
-func mark(calls []step, s *results.Session, check string) {
+func mark(calls []step, s *results.Session) {
 	index := make(map[uint64]int, len(calls))
 	for i := range s.Calls {
 		index[s.Calls[i].ID] = i
@@ -154,12 +159,13 @@ func mark(calls []step, s *results.Session, check string) {
 		tag := tagOf(o)
 		for _, id := range o.Calls {
 			i, ok := index[id]
-			if !ok || check != overall && check != o.Check || slices.Contains(calls[i].Marks, tag) {
+			if !ok || slices.Contains(calls[i].Marks, tag) {
 				continue
 			}
 			calls[i].Marks = append(calls[i].Marks, tag)
 			if shown[o.Check]++; shown[o.Check] <= mainMarks {
-				calls[i].evidence, calls[precedent(s.Calls, i)].evidence = true, true
+				calls[precedent(s.Calls, i)].show(o.Check)
+				calls[i].show(o.Check, tag)
 			}
 		}
 	}
