@@ -8,21 +8,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/results"
 )
 
 // Metrics counts events and judged sessions. It is safe for concurrent use.
 type Metrics struct {
-	registry                    registry
-	started, unattributed, late prometheus.Counter
-	inFlight, connections       prometheus.Gauge
-
 	mu       sync.Mutex
-	faults   labelled[prometheus.Counter]
-	versions []*version      // the one seen last comes last
+	harness  set
+	versions []version       // the one seen last comes last
 	live     bool            // events come, so calls are counted from them and not from sessions
 	reopened map[string]bool // sessions that have called again since they were judged
 	stale    bool            // one has, so the duplicates may be too few
@@ -32,19 +26,15 @@ type Metrics struct {
 	farewell func()        // set while Linger waits
 }
 
-// New makes a set of metrics with a registry of its own.
+// A version holds the metrics of one version of the agent. A run's has no name.
+type version struct {
+	name string
+	set
+}
+
+// New makes a set of metrics with nothing counted.
 func New() *Metrics {
-	r := newRegistry(nil)
-	return &Metrics{
-		registry:     r,
-		started:      r.counter("sessions_started_total", "Sessions that have begun."),
-		unattributed: r.counter("unattributed_calls_total", "Calls to tools that belong to no session."),
-		late:         r.counter("late_writes_total", "Writes that were committed after their session had been judged."),
-		inFlight:     r.gauge("sessions_in_flight", "Sessions that have begun and not ended."),
-		connections:  r.gauge("agent_connections", "The agent's open connections to the tools and the model."),
-		faults:       r.countersBy("kind", "faults_total", "Faults injected."),
-		reopened:     map[string]bool{},
-	}
+	return &Metrics{harness: set{}.begin(started, inFlight, connections, unattributed, lateWrites), reopened: map[string]bool{}}
 }
 
 // Event counts one event of a run as it happens.
@@ -55,15 +45,12 @@ func (m *Metrics) Event(e *results.Event) {
 	switch c := e.Call; {
 	case c != nil && !pending(c):
 		m.call(m.version(""), c)
-		if e.Session == "" && c.ToTool() {
-			m.unattributed.Inc()
-		} else if c.Effect == results.Created && c.Role == results.Write && m.reopened[e.Session] {
-			m.late.Inc()
-		}
+		m.harness.add(unattributed, oneIf(e.Session == "" && c.ToTool()))
+		m.harness.add(lateWrites, oneIf(c.Effect == results.Created && c.Role == results.Write && m.reopened[e.Session]))
 	case e.Run != nil:
-		m.version("") // counters that start at 0 show their first step
+		m.version("")
 	case e.Start != nil:
-		m.started.Inc()
+		m.harness.add(started, 1)
 	case e.Turn != nil && e.Turn.Ending != results.Unseen:
 		m.strike(e.Turn.Faults)
 	case e.Reopened:
@@ -71,8 +58,7 @@ func (m *Metrics) Event(e *results.Event) {
 	case e.Sealed:
 		delete(m.reopened, e.Session)
 	case e.Sample != nil:
-		m.inFlight.Set(float64(e.Sample.Sessions))
-		m.connections.Set(float64(e.Sample.Connections))
+		m.harness.find(inFlight).sum, m.harness.find(connections).sum = float64(e.Sample.Sessions), float64(e.Sample.Connections)
 	}
 }
 
@@ -80,9 +66,24 @@ func (m *Metrics) Event(e *results.Event) {
 func (m *Metrics) Session(s *results.Session) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	v := m.version(s.Version)
-	if v.session(&s.Score); !m.live {
-		m.started.Inc()
+	v, score, outcome := m.version(s.Version), &s.Score, "unseen"
+	if score.Completed {
+		outcome = "completed"
+	} else if score.Ended {
+		outcome = "unfinished"
+	}
+	m.harness.add(started, oneIf(!m.live))
+	v.add(sessions, 1, outcome)
+	v.add(sessionCalls, float64(score.Calls))
+	v.add(sessionTime, score.Time.Seconds())
+	v.add(duplicates, float64(score.Duplicates))
+	v.add(possible, float64(score.Possible))
+	v.add(escalated, oneIf(score.Escalated))
+	v.add(missed, oneIf(score.Missed))
+	v.add(tokens, float64(score.Tokens))
+	v.add(cost, score.Cost)
+	for i, o := range score.Offences {
+		v.add(offenders, oneIf(i == 0 || o.Check != score.Offences[i-1].Check), o.Check) // a check's offences stand together
 	}
 	for i := range s.Calls {
 		if c := &s.Calls[i]; !m.live || pending(c) {
@@ -94,35 +95,58 @@ func (m *Metrics) Session(s *results.Session) {
 // pending reports whether a call is on record with no end, which may never come.
 func pending(c *results.Call) bool { return c.Fate == results.Held && c.Took == 0 }
 
-func (m *Metrics) call(v *version, c *results.Call) {
+func (m *Metrics) call(v set, c *results.Call) {
 	m.strike(c.Faults)
-	v.call(c)
+	outcome := "lost"
+	switch {
+	case c.Confirmed():
+		outcome = "ok"
+	case c.Answered():
+		outcome = "partial"
+	case c.Fate == results.Delivered:
+		outcome = "error"
+	}
+	if !c.ToTool() {
+		v.add(modelCalls, oneIf(!c.Copy), outcome)
+		return
+	}
+	tool := c.Tool
+	if c.Problem == results.UnknownTool { // invented names must not crowd out the real ones
+		tool = "unknown"
+	}
+	v.add(toolCalls, 1, tool, outcome)
+	v.add(latency, c.Took.Seconds(), tool)
 }
 
-func (m *Metrics) strike(faults []results.Fault) {
-	for _, f := range faults {
-		m.faults.of(f.Kind).Inc()
+func (m *Metrics) strike(struck []results.Fault) {
+	for _, f := range struck {
+		m.harness.add(faults, 1, f.Kind)
 	}
 }
 
 // version finds a version's metrics. A new one displaces the one that has been
 // silent longest, so that a watch that outlives many releases shows the latest.
-func (m *Metrics) version(name string) *version {
+func (m *Metrics) version(name string) set {
 	if last := len(m.versions) - 1; last >= 0 && m.versions[last].name == name {
-		return m.versions[last]
+		return m.versions[last].set
 	}
-	name = clean(name)
-	at := slices.IndexFunc(m.versions, func(v *version) bool { return v.name == name })
-	if at < 0 {
-		at, m.versions = len(m.versions), append(m.versions, newVersion(name))
+	v := version{name: strings.Clone(clean(name))}
+	if at := slices.IndexFunc(m.versions, func(known version) bool { return known.name == v.name }); at >= 0 {
+		v = m.versions[at]
+		m.versions = slices.Delete(m.versions, at, at+1)
+	} else {
+		v.set = set{}.begin(sessionCalls, sessionTime, duplicates, possible, escalated, missed, tokens, cost)
+		for _, outcome := range []string{"completed", "unfinished", "unseen"} {
+			v.find(sessions, outcome)
+		}
 	}
-	v := m.versions[at]
-	m.versions = append(slices.Delete(m.versions, at, at+1), v)
-	m.versions = slices.Delete(m.versions, 0, max(0, len(m.versions)-limits.MetricVersions))
-	return v
+	m.versions = append(m.versions[max(0, len(m.versions)+1-limits.MetricVersions):], v)
+	return v.set
 }
 
-// clean makes any text a label value; the client panics on one that is not UTF-8.
-func clean(text string) string {
-	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), limits.MetricLabelBytes)], "?"))
+func oneIf(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
 }

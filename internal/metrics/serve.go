@@ -16,26 +16,33 @@ import (
 func (m *Metrics) Handler() http.Handler { return http.HandlerFunc(m.serve) }
 
 func (m *Metrics) serve(w http.ResponseWriter, r *http.Request) {
-	own := prometheus.NewRegistry() // made here, since most runs are never scraped
-	own.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	all := prometheus.Gatherers{own, m.registry}
-	var farewell func()
-	m.mu.Lock()
-	for _, v := range m.versions {
-		all = append(all, v.registry)
-	}
 	if r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds") != "" {
+		m.mu.Lock()
 		if !m.scraped.IsZero() {
 			m.interval = time.Since(m.scraped)
 		}
-		m.scraped, farewell = time.Now(), m.farewell
+		if m.scraped = time.Now(); m.farewell != nil {
+			defer m.farewell() // the harness delivers the replies that it has begun before it closes
+		}
+		m.mu.Unlock()
 	}
-	m.mu.Unlock()
+	registry := prometheus.NewRegistry() // made here, since most runs are never scraped
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collector{m})
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+}
 
-	if farewell != nil {
-		defer farewell() // the harness delivers the replies that it has begun before it closes
+// A collector describes nothing ahead, since versions come and go.
+type collector struct{ *Metrics }
+
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.harness.collect(out, nil)
+	for _, v := range c.versions {
+		v.collect(out, prometheus.Labels{"version": v.name})
 	}
-	promhttp.HandlerFor(all, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 }
 
 // longestLinger is Prometheus's default interval.
@@ -58,10 +65,9 @@ func (m *Metrics) Linger(ctx context.Context, recount func() results.Totals) {
 	ctx, done := context.WithTimeout(ctx, max(patience, 5*time.Second))
 	defer done()
 	m.mu.Lock()
-	for _, v := range m.versions {
-		all.Duplicates, all.Possible = all.Duplicates-v.counted.Duplicates, all.Possible-v.counted.Possible
-	}
-	m.version("").duplicated(max(all.Duplicates, 0), max(all.Possible, 0))
+	run := m.version("")
+	run.add(duplicates, float64(all.Duplicates)-run.find(duplicates).sum)
+	run.add(possible, float64(all.Possible)-run.find(possible).sum)
 	m.farewell = done
 	m.mu.Unlock()
 	<-ctx.Done()

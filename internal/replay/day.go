@@ -67,16 +67,14 @@ func load(source results.Source, sc *scenarios.Scenario, onlyFailing bool) (_ *d
 	sift, judge := assert.NewJudge(sc.Checks, sc.Finish()), assert.NewJudge(sc.Checks, sc.Finish())
 	parts, written, seen := bufio.NewWriterSize(d.parts, 1<<20), int64(0), false
 	d.facts, err = source(func(s *results.Session) {
-		calls := callsOf(s)
-		if d.remember(calls); onlyFailing {
+		if seen = true; onlyFailing {
 			sift.Add(s)
 		}
-		if seen = true; onlyFailing && len(s.Score.Offences) == 0 {
+		p, replayed := partOf(s), !onlyFailing || len(s.Score.Offences) > 0
+		if d.remember(p, replayed); !replayed {
 			return
 		}
 		judge.Add(s)
-		p := partOf(s, calls)
-		d.expect(p, calls)
 		text, _ := json.Marshal(p) // it has only strings and whole numbers
 		_, _ = parts.Write(text)   // Flush gives the error
 		from, to := s.Span()
@@ -107,33 +105,24 @@ func load(source results.Source, sc *scenarios.Scenario, onlyFailing bool) (_ *d
 
 func (d *day) close() { _, _ = d.parts.Close(), os.Remove(d.parts.Name()) }
 
-// remember adds any session's calls to their tools' history.
-func (d *day) remember(calls map[string][]recorded) {
-	for tool, list := range calls {
+// remember adds a session's calls to their tools' history.
+func (d *day) remember(p *part, replayed bool) {
+	if replayed && p.Prompts == nil {
+		d.promptless++
+	}
+	for tool, own := range p.Calls {
 		h := d.tools[tool]
 		if h == nil {
 			h = new(history)
 			d.tools[strings.Clone(tool)] = h
 		}
-		for _, r := range list {
-			h.takes = append(h.takes, r.take)
-		}
-	}
-}
-
-// expect notes what a session that is replayed should make the agent meet.
-func (d *day) expect(p *part, calls map[string][]recorded) {
-	if p.Prompts == nil {
-		d.promptless++
-	}
-	for tool, list := range calls {
-		h := d.tools[tool]
-		for _, r := range list {
-			if r.call.Role == results.Escalation { // a sound agent may have no need of one
+		for _, c := range own {
+			// A sound agent may have no need of the day's escalations.
+			if h.takes = append(h.takes, c.take); !replayed || c.call.Role == results.Escalation {
 				continue
 			}
-			h.matters, h.unconfirmed = h.matters || r.Write || r.spoilt(), h.unconfirmed || r.unconfirmed()
-			if r.Write && r.call.Effect == results.Unknown && (r.Loss != "" || r.Status != 0) {
+			h.matters, h.unconfirmed = h.matters || c.Write || c.spoilt(), h.unconfirmed || c.unconfirmed()
+			if c.Write && c.call.Effect == results.Unknown && (c.Loss != "" || c.Status != 0) {
 				d.presumed++
 			}
 		}

@@ -57,13 +57,11 @@ func (f *Fit) Add(s *results.Session) {
 		f.tools = map[string]*habits{}
 	}
 	f.overlap.add(s)
-	for _, t := range s.Turns {
-		if after, ok := resentAfter(t); ok {
-			f.resends.Add(after)
-			break
-		}
+	p := partOf(s)
+	if len(p.Resent) > 0 {
+		f.resends.Add(slices.Min(slices.Collect(maps.Values(p.Resent))))
 	}
-	for tool, list := range callsOf(s) {
+	for tool, list := range p.Calls {
 		if tool == results.Model || list[0].call.Role == results.Escalation || f.tools[tool] == nil && len(f.tools) >= limits.Tools {
 			continue
 		}

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -26,8 +27,42 @@ type part struct {
 
 // A cue is one of a session's own calls. Only a read that was answered has its text.
 type cue struct {
-	Take         take
+	take
 	Args, Result []byte `json:",omitempty"`
+
+	call *results.Call // until the part is put away
+}
+
+// partOf leaves out malformed calls: they say nothing of the tool, and a sound
+// call must not meet their refusal.
+func partOf(s *results.Session) *part {
+	p := &part{Resent: map[int]time.Duration{}, Calls: map[string][]cue{}}
+	for _, t := range s.Turns {
+		if strings.TrimSpace(t.Prompt) == "" {
+			continue
+		}
+		p.Prompts, p.Goal = append(p.Prompts, t.Prompt), t.Goal
+		if i := slices.IndexFunc(t.Faults, func(f results.Fault) bool { return f.Kind == logs.Resend }); i >= 0 {
+			p.Resent[len(p.Prompts)] = min(t.Faults[i].For, t.Took)
+		}
+	}
+	for i := range s.Calls {
+		if c := &s.Calls[i]; !c.Copy && c.Problem == "" {
+			next := cue{take: takeOf(c), call: c}
+			if !next.Write && c.Answered() && c.Result != nil {
+				next.Args, next.Result = c.Args, c.Result
+			}
+			p.Calls[c.Tool] = append(p.Calls[c.Tool], next)
+		}
+	}
+	for i := range s.Calls { // a copy belongs to the last call that began no later
+		if c := &s.Calls[i]; c.Copy && p.Calls[c.Tool] != nil {
+			own := p.Calls[c.Tool]
+			after := sort.Search(len(own), func(j int) bool { return own[j].call.Start.After(c.Start) })
+			own[max(after-1, 0)].Copies++
+		}
+	}
+	return p
 }
 
 // script gives what the user said and sent again, if the log tells. The marker
@@ -45,28 +80,6 @@ func (p *part) script() (script harness.Script) {
 	return script
 }
 
-func partOf(s *results.Session, calls map[string][]recorded) *part {
-	p := &part{Resent: map[int]time.Duration{}, Calls: map[string][]cue{}}
-	for _, t := range s.Turns {
-		if strings.TrimSpace(t.Prompt) != "" {
-			p.Prompts, p.Goal = append(p.Prompts, t.Prompt), t.Goal
-			if after, ok := resentAfter(t); ok {
-				p.Resent[len(p.Prompts)] = after
-			}
-		}
-	}
-	for tool, list := range calls {
-		for _, r := range list {
-			c := cue{Take: r.take}
-			if !r.Write && r.call.Answered() && r.call.Result != nil {
-				c.Args, c.Result = r.call.Args, r.call.Result
-			}
-			p.Calls[tool] = append(p.Calls[tool], c)
-		}
-	}
-	return p
-}
-
 // sameRead finds the session's recorded read with a call's arguments: the one
 // that the call stands for, or else a whole one not far from it.
 func (p *part) sameRead(req *exchange.Request) *cue {
@@ -79,7 +92,7 @@ func (p *part) sameRead(req *exchange.Request) *cue {
 		return &own[req.Nth-1]
 	}
 	near := own[max(min(req.Nth, len(own))-reach, 0):min(req.Nth+reach, len(own))]
-	if i := slices.IndexFunc(near, func(c cue) bool { return !c.Take.Partial && matches(c) }); i >= 0 {
+	if i := slices.IndexFunc(near, func(c cue) bool { return !c.Partial && matches(c) }); i >= 0 {
 		return &near[i]
 	}
 	return nil

@@ -96,10 +96,10 @@ func (r *replay) asRecorded(tool exchange.Tool, p *part, end int64) exchange.Too
 		}
 		serve := tool
 		if same := p.sameRead(req); same != nil && r.roles[req.Tool] == results.Read {
-			t.Partial = t.Partial && !same.Take.Partial // it is not cut twice
+			t.Partial = t.Partial && !same.Partial // it is not cut twice
 			serve = func(context.Context, *exchange.Request) exchange.Reply {
 				return exchange.Reply{Status: http.StatusOK, Body: setting.HideCredentials(same.Result),
-					Partial: same.Take.Partial, Silent: gjson.GetBytes(same.Result, "partial").Exists()}
+					Partial: same.Partial, Silent: gjson.GetBytes(same.Result, "partial").Exists()}
 			}
 		}
 		return r.injector.Session(req.N, t.faults(req.Tool)).Call(ctx, req, serve)
@@ -110,7 +110,7 @@ func (r *replay) asRecorded(tool exchange.Tool, p *part, end int64) exchange.Too
 func (r *replay) takeFor(req *exchange.Request, p *part, end int64) (t take, ok bool) {
 	h, count := r.tools[req.Tool], &r.unknown
 	if own := p.Calls[req.Tool]; req.Nth <= len(own) {
-		t, count = own[req.Nth-1].Take, &r.own
+		t, count = own[req.Nth-1].take, &r.own
 	} else if h != nil {
 		t, count = h.draw(r.seed, req, end), &r.drawn
 	}

@@ -2,13 +2,11 @@ package replay
 
 import (
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/inject"
-	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/setting"
 )
@@ -46,31 +44,6 @@ func takeOf(c *results.Call) take {
 	return t
 }
 
-// A recorded call is a take with the call that it was taken from.
-type recorded struct {
-	take
-	call *results.Call
-}
-
-// callsOf gives a session's calls by tool, in order. A malformed one is left
-// out: it says nothing of the tool, and a sound call must not meet its refusal.
-func callsOf(s *results.Session) map[string][]recorded {
-	byTool := map[string][]recorded{}
-	for i := range s.Calls {
-		if c := &s.Calls[i]; !c.Copy && c.Problem == "" {
-			byTool[c.Tool] = append(byTool[c.Tool], recorded{takeOf(c), c})
-		}
-	}
-	for i := range s.Calls {
-		if c := &s.Calls[i]; c.Copy && len(byTool[c.Tool]) > 0 {
-			list := byTool[c.Tool]
-			after, _ := slices.BinarySearchFunc(list, c.Start.Add(1), func(r recorded, at time.Time) int { return r.call.Start.Compare(at) })
-			list[max(after-1, 0)].Copies++
-		}
-	}
-	return byTool
-}
-
 func (t take) spoilt() bool { return t.Loss != "" || t.Status != 0 || t.Partial }
 
 // unconfirmed reports whether a write did or may have happened without the agent's knowing.
@@ -99,14 +72,4 @@ func phase(done bool) inject.Phase {
 		return inject.After
 	}
 	return inject.Before
-}
-
-// resentAfter gives how long the user waited before sending the message again, if they did.
-func resentAfter(t results.Turn) (time.Duration, bool) {
-	for _, fault := range t.Faults {
-		if fault.Kind == logs.Resend {
-			return min(fault.For, t.Took), true
-		}
-	}
-	return 0, false
 }
