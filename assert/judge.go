@@ -96,6 +96,10 @@ func (r *run) notes(omitted []string) []string {
 		notes = append(notes, "Under a shared idempotency key, "+count(r.handed, "session")+
 			" got another session's write, which does not reach the goal. Put the session in the key.")
 	}
+	if n := r.totals.Stalled; n > 0 {
+		notes = append(notes, "badday itself stood still for over a second in "+count(n, "session")+
+			", where the agent may have met timeouts that were not staged. What it did about them still counts.")
+	}
 	if n := r.strayRequests(); n > 0 {
 		notes = append(notes, count(n, "model request")+" could not be tied to a session.")
 	}

@@ -108,12 +108,23 @@ func (s *session) did(kind func(*results.Call) bool) (done truth) {
 	return done
 }
 
-// heldUp reports whether a tenth of a wait that ran out was the harness's own lag.
+// heldUp reports whether a tenth of a wait that ran out was the harness's own
+// lag, or the agent may have given up on a call while the harness stood still.
 func (s *session) heldUp() bool {
-	late := func(lag, took time.Duration) bool { return lag > max(took/10, 100*time.Millisecond) }
-	return s.ending == results.TimedOut && late(s.broken.lag, s.broken.length) || s.made(func(c *results.Call) bool {
-		return (c.Fate == results.Left || c.Fate == results.Cancelled) && late(c.Lag, c.Took)
-	})
+	const slight = 100 * time.Millisecond
+	late := func(lag, took time.Duration) bool { return lag > max(took/10, slight) }
+	stalled := s.stalled()
+	return s.ending == results.TimedOut && late(s.broken.lag, s.broken.length) || stalled && s.ending == results.Answered ||
+		s.made(func(c *results.Call) bool {
+			left := c.Fate == results.Left || c.Fate == results.Cancelled
+			return left && late(c.Lag, c.Took) || stalled && (left || c.Lag > slight)
+		})
+}
+
+// stalled reports whether the harness stood still for long enough to time a call
+// out. The call's record may not show that: it waited unread, and was then answered.
+func (s *session) stalled() bool {
+	return slices.ContainsFunc(s.Turns, func(t results.Turn) bool { return t.Lag > time.Second })
 }
 
 // over asks whether a turn took longer than the limit, the harness's own lag aside.

@@ -39,7 +39,7 @@ type cohort struct {
 }
 
 func (k *recovery) add(s *session) {
-	if s.completed == maybe || s.lagged || s.Marker == "" { // only a run has windows, and a log may span years
+	if s.completed == maybe || s.lagged || s.stalled() || s.Marker == "" { // only a run has windows, and a log may span years
 		return
 	}
 	this := cohort{from: s.from, to: s.to, all: 1}

@@ -64,6 +64,7 @@ func (n *seen) add(s *session) {
 	n.totals.Cost += s.Score.Cost
 	n.totals.Completed += oneIf(s.Score.Completed)
 	n.totals.Escalated += oneIf(s.Score.Escalated)
+	n.totals.Stalled += oneIf(s.stalled())
 }
 
 func (n *seen) addTurn(t *turn) {

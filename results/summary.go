@@ -67,6 +67,7 @@ type Totals struct {
 	Cost       float64     `json:"cost,omitempty"`
 	Completed  int         `json:"completed"`
 	Escalated  int         `json:"escalated"`
+	Stalled    int         `json:"stalled_sessions,omitempty"` // in which the harness stood still for over a second
 }
 
 // Check finds a check by name; it gives the zero Check if there is none.

@@ -347,3 +347,17 @@ func BenchmarkLoad(b *testing.B) {
 		d.close()
 	}
 }
+
+func TestAStallIsNamedBesideTheFigures(t *testing.T) {
+	summary := func(lag time.Duration) *results.Summary {
+		day := dayOf(t, oneSession)
+		day.Sessions[0].Turns[0].Lag = lag
+		r, err := harness.Judge(day.Source, scenario(t, ""), nil)
+		require.NoError(t, err)
+		return &r.Summary
+	}
+	calm, stalled := summary(time.Second/2), summary(3*time.Second)
+	require.Contains(t, Table([]string{"a", "b"}, calm, stalled), []string{"Sessions in which badday stalled", "0", "1"})
+	require.NotContains(t, fmt.Sprint(Table([]string{"a"}, calm), calm.Notes), "badday")
+	require.Contains(t, fmt.Sprint(stalled.Notes), "stood still for over a second in 1 session")
+}

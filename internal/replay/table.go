@@ -30,6 +30,9 @@ func Table(titles []string, summaries ...*results.Summary) [][]string {
 	add("Session time, p95", func(s *results.Summary) any { return prose.Seconds(s.Totals.P95) })
 	add("Completed", func(s *results.Summary) any { return s.Totals.Completed })
 	add("Escalated", func(s *results.Summary) any { return s.Totals.Escalated })
+	if slices.ContainsFunc(summaries, func(s *results.Summary) bool { return s.Totals.Stalled > 0 }) {
+		add("Sessions in which badday stalled", func(s *results.Summary) any { return s.Totals.Stalled })
+	}
 	add("Failed checks", func(s *results.Summary) any {
 		var failed []string
 		for _, c := range s.Checks {
