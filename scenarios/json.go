@@ -2,7 +2,7 @@ package scenarios
 
 import (
 	"encoding/json"
-	"fmt"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -39,10 +39,14 @@ func (j *jsonReader) value() *yaml.Node {
 			n.Content = append(n.Content, j.value())
 		}
 		_, _ = j.tokens.Token()
+	case json.Number:
+		if n.Value, n.Tag = string(token), "!!int"; strings.ContainsAny(n.Value, ".eE") {
+			n.Tag = "!!float"
+		}
+	case bool:
+		n.Value, n.Tag = strconv.FormatBool(token), "!!bool"
 	case nil:
-		n.Value = "null"
-	default:
-		n.Value = fmt.Sprint(token)
+		n.Value, n.Tag = "null", "!!null"
 	}
 	return n
 }

@@ -110,7 +110,9 @@ func (r *reader) inherit(root *node) error {
 // find gives the text at path, or else that of the built-in of this name.
 func find(name, path string) (f *file, text string, err error) {
 	if isFile(path) {
-		text, err = readText(path, limits.ScenarioBytes)
+		if text, err = readText(path, limits.ScenarioBytes); err == nil && strings.TrimSpace(text) == "" {
+			err = fmt.Errorf("%s is empty; `badday init` writes a scenario", path) // or a lost file would pass for the default
+		}
 		return &file{name: path}, text, err
 	}
 	if text, err = Builtin(name); err != nil && strings.ContainsAny(name, `./\`) {

@@ -74,6 +74,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	_, err := loadFiles(t, "a.yaml", "seed: 3\nprompts: [Caf\xe9]\n")
 	require.ErrorContains(t, err, "a.yaml:2: this is not UTF-8")
+	_, err = loadFiles(t, "a.yaml", "\n")
+	require.ErrorContains(t, err, "a.yaml is empty")
 }
 
 func TestYAMLAsPeopleTypeIt(t *testing.T) {
@@ -123,6 +125,9 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		"seed: 1\nprompts: &a [*a]":                            "my.yaml:2: nested deeper",
 		"prompts:\n  - {{service}}\n":                          "my.yaml:2: text that starts with a brace needs quotes",
 		"prompts: [{file: a.txt, text: b}]":                    "`file` stands in place of `text`",
+		"load:\n\tsessions: 1":                                 "my.yaml:2: found character that cannot start any token; put plain spaces in place of the tabs",
+		"```yaml\nseed: 1\n```":                                "remove the code fence",
+		`{"prompts": [{"text": null}]}`:                        "prompts.0.text: has no value",
 		"prompts: prompts.xlsx":                                "is a table",
 		"{\n\"seed\": 1,\n\"drain\": 5}":                       "my.yaml:3: drain: 5 has no unit",
 		"seed: 1\n---\nseed: 2":                                "my.yaml:3: a second document",
@@ -141,6 +146,11 @@ func TestASavedScenarioReadsBackTheSame(t *testing.T) {
 		s, err := Load(name)
 		require.NoError(t, err)
 		require.JSONEq(t, string(s.JSON()), string(parsed(t, string(s.YAML())).JSON()))
+	}
+	s := parsed(t, `tools: {x: {reply: {n:1, a: [2.5, 1e30, 1e20, true, null, "1", "true", "null", 007, 2026-03-14, "", {"<<": {}}]}}}`)
+	for _, saved := range [][]byte{s.YAML(), s.JSON()} {
+		reply, _ := json.Marshal(parsed(t, string(saved)).Tools["x"].Reply)
+		require.JSONEq(t, `{"n": 1, "a": [2.5, 1e30, 1e20, true, null, "1", "true", "null", "007", "2026-03-14", "", {"<<": {}}]}`, string(reply))
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		s := parsed(t, "faults: []")
@@ -196,9 +206,12 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Add("load: &a {stages: [{duration: 1s, rate: 1/s}]}\ntools: {x: {<<: *a, reply: !!str 1}}")
+	f.Add(`{"agent": {"command": "x -u a -p b", "env": {"A_TOKEN": "c"}}, "prompts": [["a"], {"text": "b.txt"}], "tools": {"x": {"reply": [1.5, null]}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if s, err := Parse(filepath.Join(t.TempDir(), "my.yaml"), text); err == nil {
-			parsed(t, string(s.YAML()))
+		if s, err := Parse("nowhere/my.yaml", text); err == nil {
+			for _, saved := range [][]byte{s.YAML(), s.JSON()} {
+				require.JSONEq(t, string(s.JSON()), string(parsed(t, string(saved)).JSON()))
+			}
 		}
 	})
 }

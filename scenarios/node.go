@@ -120,7 +120,7 @@ func (n *node) appendJSON(out []byte) []byte {
 	switch lower := strings.ToLower(n.text); {
 	case n.shape == null:
 		return append(out, "null"...)
-	case n.shape == literal && json.Valid([]byte(lower)): // 007 and 2026-03-14 stay text
+	case n.shape == literal && json.Valid([]byte(lower)) && !strings.ContainsAny(lower, `"[{`): // 007 and 2026-03-14 stay text
 		return append(out, lower...)
 	case n.isScalar():
 		text, _ := json.Marshal(n.text)

@@ -76,7 +76,15 @@ func syntaxError(f *file, text string, err error) error {
 	if line := wrong.ContextMark.Line; line > 0 && line != at.line {
 		begun = fmt.Sprintf(" %s that begins on line %d", wrong.ContextMsg, line)
 	}
-	return at.errorf("", "%s%s; indent with spaces, leave one after each key's colon, and put text that holds a colon, a brace or a backslash in 'single quotes'", wrong.Message, begun)
+	fix := "check the indentation, leave a space after each key, and put text that holds a colon, a brace or a backslash in 'single quotes'"
+	lines := strings.Split(text, "\n")
+	switch near := strings.Join(lines[min(max(at.line-2, 0), len(lines)):min(at.line, len(lines))], "\n"); {
+	case strings.Contains(near, "```"):
+		fix = "remove the code fence"
+	case strings.ContainsAny(near, "\t\u00a0"):
+		fix = "put plain spaces in place of the tabs or no-break spaces"
+	}
+	return at.errorf("", "%s%s; %s", wrong.Message, begun, fix)
 }
 
 func (n *node) tooDeep() error {
@@ -124,7 +132,8 @@ func (r *reader) readEntries(n *node, pairs []*yaml.Node, depth int) error {
 		key, value := cmp.Or(pair[0].Alias, pair[0]), pair[1]
 		name := key.Value
 		if before, after, ok := strings.Cut(name, ":"); ok && key.Style == 0 && value.Value == "" && value.ShortTag() == "!!null" {
-			name, value = before, &yaml.Node{Kind: yaml.ScalarNode, Value: after} // {max:8}, which YAML takes for one word
+			// {max:8}, which YAML takes for one word. The tag lets a value be a number if it reads as one.
+			name, value = before, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!float", Value: after}
 		}
 		entry, err := r.read(n.file, value, depth)
 		if err != nil {
