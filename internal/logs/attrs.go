@@ -11,12 +11,12 @@ import (
 type attrs map[string]string
 
 func members(v gjson.Result) attrs {
+	if !v.IsObject() {
+		return nil
+	}
 	a := attrs{}
-	if v.IsObject() {
-		v.ForEach(func(key, value gjson.Result) bool {
-			a.set(key.Str, value)
-			return true
-		})
+	for key, value := range v.ForEach {
+		a.set(key.Str, value)
 	}
 	return a
 }

@@ -41,7 +41,8 @@ func langfuseSpans(doc attrs, add func(*rawSpan)) {
 // langfuseAttrs puts what Langfuse took from a span's attributes back among them.
 func langfuseAttrs(o attrs) attrs {
 	metadata := members(o.json("metadata"))
-	a := members(metadata.json("attributes"))
+	a := attrs{}
+	maps.Copy(a, members(metadata.json("attributes")))
 	maps.Copy(a, members(metadata.json("resourceAttributes")))
 	a["input.value"], a["output.value"] = o["input"], o["output"]
 	a["session.id"] = cmp.Or(o.first("sessionId", "session_id"), metadata.first("thread_id", "session_id"), a["session.id"])

@@ -83,7 +83,10 @@ func (l *load) meaning(name string) []column {
 	if known := l.columns[fold(name)]; known != nil {
 		return known
 	}
-	outer, member, _ := strings.Cut(name, ".")
+	if name == strings.ToUpper(name) { // as a warehouse exports it; any other case is the argument's own
+		name = strings.ToLower(name)
+	}
+	outer, member, _ := strings.Cut(strings.TrimSpace(name), ".")
 	if whole := l.columns[fold(outer)]; whole != nil && whole[0].member == "" {
 		return memberNamed(fieldNames[whole[0].field][0] + "." + member)
 	}

@@ -255,8 +255,18 @@ func TestNoCredentialIsQuoted(t *testing.T) {
 	}
 }
 
+func TestSessionsComeInOneOrderWhateverTheRows(t *testing.T) {
+	ids := func(lines []string) (all []string) {
+		_, err := Open([]string{"-"}, Options{Stdin: strings.NewReader(strings.Join(lines, ""))})(func(s *results.Session) { all = append(all, s.ID) })
+		require.NoError(t, err)
+		return all
+	}
+	lines := strings.SplitAfter(write(t, LinesWriter, Synthetic(300, 1)), "\n")
+	require.Equal(t, ids(lines), ids(shuffled(lines)))
+}
+
 func TestATableSaysTrueAndFalse(t *testing.T) {
-	calls := read(t, "time,session,tool,result.success,result.partial\n1773478800,a,create_ticket,FALSE,\n1773478801,a,x,,true\n")[0].Calls
+	calls := read(t, "time,session,tool,RESULT.SUCCESS,result.partial \n1773478800,a,create_ticket,FALSE,\n1773478801,a,x,,true\n")[0].Calls
 	require.Equal(t, []any{results.Unknown, true}, []any{calls[0].Effect, calls[1].Partial})
 }
 

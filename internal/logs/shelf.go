@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
@@ -197,7 +198,9 @@ func (r *binReader) read(s *shelf, b *bin, each func(key string, records []strin
 		}
 		r.groups[i] = append(r.groups[i], takeText(&rest))
 	}
-	for _, group := range r.groups[:len(index)] {
+	groups := r.groups[:len(index)]
+	slices.SortFunc(groups, func(a, b []string) int { return strings.Compare(a[0], b[0]) }) // whatever order they came in
+	for _, group := range groups {
 		if err := each(group[0], group[1:]); err != nil {
 			return err
 		}

@@ -12,11 +12,11 @@ import (
 
 // time reads a moment as Unix nanoseconds. One without a zone is in UTC.
 func (m Mapping) time(text string) (int64, error) {
-	t, err := time.Parse(time.RFC3339, text)
+	if nanoseconds, ok := unixTime(text); ok {
+		return nanoseconds, nil
+	}
+	t, err := time.Parse(time.RFC3339, asRFC3339(text))
 	if err != nil {
-		if nanoseconds, ok := unixTime(text); ok {
-			return nanoseconds, nil
-		}
 		if t, err = m.writtenTime(text); err != nil {
 			return 0, err
 		}
@@ -27,8 +27,22 @@ func (m Mapping) time(text string) (int64, error) {
 	return t.UnixNano(), nil
 }
 
+// asRFC3339 mends the two common departures from it: a space for the T, and no zone.
+func asRFC3339(text string) string {
+	if len(text) > 10 && text[10] == ' ' {
+		text = text[:10] + "T" + text[11:]
+	}
+	if len(text) > 10 && !strings.HasSuffix(text, "Z") && !strings.ContainsAny(text[10:], "+-") {
+		text += "Z"
+	}
+	return text
+}
+
 // unixTime tells the unit by the size: from 1973 to 2116 each has its own number of digits.
 func unixTime(text string) (int64, bool) {
+	if strings.Contains(text, ":") {
+		return 0, false
+	}
 	if mantissa, _, ok := strings.Cut(strings.ToLower(text), "e+"); ok && len(mantissa) > 10 { // a shorter one has lost its seconds
 		number, _ := strconv.ParseFloat(text, 64)
 		text = strconv.FormatFloat(number, 'f', -1, 64)
@@ -54,15 +68,6 @@ var (
 )
 
 func (m Mapping) writtenTime(text string) (time.Time, error) {
-	if len(text) > 10 && (text[10] == ' ' || text[10] == 'T') { // by far the most common, so spare it the patterns
-		joined := text[:10] + "T" + text[11:]
-		if !strings.ContainsAny(text[11:], "Z+-") {
-			joined += "Z"
-		}
-		if t, err := time.Parse(time.RFC3339, joined); err == nil {
-			return t, nil
-		}
-	}
 	unreadable := fmt.Errorf("%.40q is not a time; write one like 2026-03-14T09:00:06.2Z, or Unix time with all its digits", text)
 	parts := clockPattern().FindStringSubmatch(text[:min(len(text), 100)])
 	if parts == nil {

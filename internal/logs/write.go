@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/csv"
-	"encoding/json"
 	"io"
 	"net/http"
 	"slices"
 	"strconv"
 	"time"
+
+	json "github.com/goccy/go-json"
+	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/results"
 )
@@ -58,31 +60,37 @@ func CSVWriter(out io.Writer) Writer {
 
 // literal reports whether the field is written as it stands, being a number, a flag or an object.
 func (f field) literal() bool {
-	return slices.Contains([]field{fTurn, fArgs, fMillis, fCopy, fRetryAfter, fEscalated, fInput, fOutput}, f)
+	switch f {
+	case fTurn, fArgs, fMillis, fCopy, fRetryAfter, fEscalated, fInput, fOutput:
+		return true
+	}
+	return false
 }
 
 func (l *line) appendJSON(to []byte) []byte {
 	mark := byte('{')
-	for f, value := range l.text {
+	for f := range written {
+		value := l.text[f]
 		if value == "" {
 			continue
 		}
-		if _, notCode := strconv.Atoi(value); !field(f).literal() && field(f) != fResult && (field(f) != fStatus || notCode != nil) {
-			value = quote(value)
+		to = append(gjson.AppendJSONString(append(to, mark), fieldNames[f][0]), ':')
+		if mark = ','; f.literal() || f == fResult || f == fStatus && value[0] <= '9' {
+			to = append(to, value...)
+		} else {
+			to = gjson.AppendJSONString(to, value)
 		}
-		to = append(append(to, mark), `"`+fieldNames[f][0]+`":`+value...)
-		mark = ','
 	}
 	return append(to, "}\n"...)
 }
 
-func lines(s *results.Session) (all []line) {
+func lines(s *results.Session) (all []*line) {
 	add := func(at time.Time, turn int, text [written]string) {
 		text[fTime], text[fSession], text[fVersion] = at.UTC().Format(time.RFC3339Nano), s.ID, s.Version
 		if len(s.Turns) > 1 || len(s.Turns) == 1 && len(s.Turns[0].Faults) > 0 {
 			text[fTurn] = strconv.Itoa(turn + 1)
 		}
-		all = append(all, line{at, text})
+		all = append(all, &line{at, text})
 	}
 	for i, t := range s.Turns {
 		if t.Prompt != "" {
@@ -102,7 +110,7 @@ func lines(s *results.Session) (all []line) {
 			add(t.End(), i, [written]string{fStatus: string(t.Ending), fError: t.Error, fAnswer: t.Answer, fEscalated: strconv.FormatBool(t.Escalated)})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b line) int { return a.time.Compare(b.time) })
+	slices.SortStableFunc(all, func(a, b *line) int { return a.time.Compare(b.time) })
 	return all
 }
 
@@ -153,7 +161,7 @@ func millis(d time.Duration) string {
 	return strconv.FormatFloat(float64(d)/1e6, 'f', 6, 64)
 }
 
-func oneLine(value json.RawMessage) string {
+func oneLine(value []byte) string {
 	var out bytes.Buffer
 	if len(value) > 0 && json.Compact(&out, value) != nil {
 		return quote(string(value))

@@ -71,6 +71,8 @@ func FromPython(text string) string {
 			out, i = append(out, "null"...), i+3
 		case strings.HasPrefix(rest, "NaN"), strings.HasPrefix(rest, "nan"):
 			out, i = append(out, "null"...), i+2
+		case strings.HasPrefix(rest, "Infinity"):
+			out, i = append(out, "1e308"...), i+7
 		case c == 'T', c == 'F':
 			out = append(out, c+'a'-'A')
 		case c == '(':
