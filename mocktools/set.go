@@ -2,9 +2,7 @@ package mocktools
 
 import (
 	"cmp"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/setting"
@@ -29,7 +27,7 @@ type Set struct {
 // An upstream's ${NAME} is read at its first call, or by Ready.
 func New(specs map[string]Spec, o Options) (*Set, error) {
 	if err := specs[results.Model].checkModel(); err != nil {
-		return nil, below(results.Model, err)
+		return nil, setting.Within(results.Model, err)
 	}
 	s := &Set{Options: o, byName: map[string]*Tool{}}
 	s.tickets.sessions = map[string][]*ticket{}
@@ -43,7 +41,7 @@ func New(specs map[string]Spec, o Options) (*Set, error) {
 		name := order[i]
 		t, err := s.newTool(name, specs[name])
 		if err != nil {
-			return nil, below(name, err)
+			return nil, setting.Within(name, err)
 		}
 		s.tools, s.byName[name] = append(s.tools, t), t
 		brought := func(name string) bool { return cmp.Or(specs[name].Preset, name) == t.brings }
@@ -61,22 +59,13 @@ func Validate(specs map[string]Spec) error {
 	return err
 }
 
-// below puts a tool's name before the field of its error.
-func below(name string, err error) error {
-	wrong, ok := errors.AsType[*setting.Error](err)
-	if !ok {
-		wrong = &setting.Error{Err: err}
-	}
-	return &setting.Error{Field: strings.TrimSuffix(name+"."+wrong.Field, "."), Err: wrong.Err}
-}
-
 // Ready reports an upstream that cannot be called, as for an unset ${NAME}, and
 // adds the credentials in upstreams' settings to Secrets. It sends nothing.
 func (s *Set) Ready() error {
 	for _, t := range s.tools {
 		if t.upstream != nil {
 			if _, err := t.upstream(); err != nil {
-				return below("tools."+t.Name, err)
+				return setting.Within("tools."+t.Name, err)
 			}
 		}
 	}

@@ -64,7 +64,7 @@ func ModelUpstream(spec Spec, s *setting.Secrets) (exchange.Tool, error) {
 	}
 	u, err := newUpstream(spec, s)
 	if err != nil {
-		return nil, below("tools."+results.Model, err)
+		return nil, setting.Within("tools."+results.Model, err)
 	}
 	return func(ctx context.Context, req *exchange.Request) exchange.Reply {
 		path := strings.TrimPrefix(req.HTTP.URL.Path, "/v1")

@@ -33,21 +33,25 @@ func (s *Scenario) withoutCredentials(found *setting.Secrets) json.RawMessage {
 	whole, _ := json.Marshal(s) // every setting has a form in JSON
 	var out []byte
 	copied := 0
-	var walk func(name string, v gjson.Result, outward bool)
-	walk = func(name string, v gjson.Result, outward bool) {
-		if v.Type == gjson.String && outward {
-			if safe := conceal(name, v.Str, found); safe != v.Str {
-				quoted, _ := json.Marshal(safe)
-				out, copied = append(append(out, whole[copied:v.Index]...), quoted...), v.Index+len(v.Raw)
-			}
-		}
+	var walk func(name string, v gjson.Result)
+	walk = func(name string, v gjson.Result) {
 		if v.Type == gjson.JSON {
 			for key, value := range v.ForEach {
-				walk(key.Str, value, outward || key.Str == "agent" || key.Str == "upstream" || key.Str == "headers")
+				walk(key.Str, value)
+			}
+		} else if safe := conceal(name, v.Str, found); safe != v.Str {
+			quoted, _ := json.Marshal(safe)
+			out, copied = append(append(out, whole[copied:v.Index]...), quoted...), v.Index+len(v.Raw)
+		}
+	}
+	walk("agent", gjson.GetBytes(whole, "agent"))
+	for _, tool := range gjson.GetBytes(whole, "tools").ForEach {
+		for key, value := range tool.ForEach {
+			if key.Str == "upstream" || key.Str == "headers" {
+				walk(key.Str, value)
 			}
 		}
 	}
-	walk("", gjson.ParseBytes(whole), false)
 	return append(out, whole[copied:]...)
 }
 

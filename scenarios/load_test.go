@@ -171,10 +171,13 @@ agent:
   url: https://me:secret-3@agent.example/chat?token=secret-4&v=1.10
   env: {JIRA_TOKEN: secret-5, VERSION: 1.10, MAX_TOKENS: 4096, USE_AUTH: true, OTHER: sk-secret-6aaaaaaaaaaaaaaaaaaaa}
   protocol: {headers: {Authorization: Bearer secret-7, X-Api-Key: "${FROM_THE_SHELL}"}}
+tools:
+  orders: {role: read, upstream: "https://shop.test/?api_key=secret-9", headers: {Cookie: secret-0}}
+  whoami: {reply: {agent: {token: hunter33}}}
 prompts: ["My password: hunter22"]`)
 	saved := string(s.YAML())
 	require.NotContains(t, saved, "secret-")
-	for _, kept := range []string{"DB_PASSWORD=${DB_PASSWORD} ./run", "--mode fast", "token=${TOKEN}&v=1.10", `JIRA_TOKEN: "${JIRA_TOKEN}"`, `"1.10"`, `"4096"`, `"true"`, "${FROM_THE_SHELL}", "hunter22"} {
+	for _, kept := range []string{"DB_PASSWORD=${DB_PASSWORD} ./run", "--mode fast", "token=${TOKEN}&v=1.10", `JIRA_TOKEN: "${JIRA_TOKEN}"`, `"1.10"`, `"4096"`, `"true"`, "${FROM_THE_SHELL}", "hunter22", "hunter33"} {
 		require.Contains(t, saved, kept)
 	}
 	require.NotContains(t, string(s.Secrets().Redact([]byte("secret-1 secret-2 secret-3 secret-4 secret-5 secret-7 secret-8"))), "secret")
