@@ -12,6 +12,7 @@ import (
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/loose"
+	"github.com/badday/badday/results"
 )
 
 // Encode puts an error, or the flag of a partial reply, in the API's own shape.
@@ -71,6 +72,9 @@ func stripeRefusal(r *exchange.Reply) any {
 	detail := object{"type": "invalid_request_error", "message": r.Error}
 	if r.Code != "" {
 		detail["code"] = r.Code
+	}
+	if r.Status >= 500 && r.Effect != results.NoEffect { // a repeat would get this very error, and Stripe's clients obey
+		setHeader(r, "Stripe-Should-Retry", "false")
 	}
 	if strings.HasPrefix(r.Code, "idempotency_") {
 		detail["type"] = "idempotency_error"

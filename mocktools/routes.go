@@ -28,13 +28,13 @@ func (s *Set) Match(r *http.Request) *Tool {
 	return found.tool
 }
 
-// route serves each tool at its routes. One that the scenario does not name gives way.
+// route serves each tool at its routes. Those that the scenario did not ask for give way.
 func (s *Set) route(specs map[string]Spec) error {
 	s.router = NewRouter()
-	var unnamed []*Tool
+	var yielding []*Tool
 	for _, t := range s.tools {
-		if _, named := specs[t.Name]; !named {
-			unnamed = append(unnamed, t)
+		if given, named := specs[t.Name]; !named || t.BuiltIn() && given.Route == nil && given.Preset+given.Upstream == "" {
+			yielding = append(yielding, t)
 			continue
 		}
 		for _, route := range t.spec.Route {
@@ -43,7 +43,7 @@ func (s *Set) route(specs map[string]Spec) error {
 			}
 		}
 	}
-	for _, t := range unnamed {
+	for _, t := range yielding {
 		for _, route := range t.spec.Route {
 			_ = s.router.Add(route, t)
 		}

@@ -61,10 +61,10 @@ func TestOwnWriteHonoursNoKeyUnlessItSaysSo(t *testing.T) {
 }
 
 func TestOwnRouteDisplacesABuiltIn(t *testing.T) {
-	c := newCaller(t, `{open: {route: [POST /tickets]}, escalate: {hidden: true}}`)
+	c := newCaller(t, `{open: {route: [POST /tickets]}, create_ticket: {hidden: true}}`)
 	require.Equal(t, "open", c.file("down").req.Tool)
 	require.Equal(t, "T-1", c.call("create_ticket", `{"service":"a","title":"b"}`).ID)
-	require.False(t, c.Find("escalate").Listed)
+	require.False(t, c.Find("create_ticket").Listed)
 }
 
 func TestOverlappingRoutes(t *testing.T) {

@@ -114,6 +114,7 @@ func TestFailureAfterTheWorkIsStored(t *testing.T) {
 		failing.after = func(r *exchange.Reply) { r.Refuse(500, "broken") }
 		require.Equal(t, "500 created", outcome(failing.file("down")))
 		require.Equal(t, want, outcome(c.file("down")))
+		require.Equal(t, mode == stripe, c.file("down").Header.Get("Stripe-Should-Retry") == "false")
 	}
 }
 

@@ -11,8 +11,11 @@ import (
 func (s *Scenario) JSON() json.RawMessage { return s.withoutCredentials(nil) }
 
 // YAML gives what JSON does, as a file that Load reads back to the same scenario.
-func (s *Scenario) YAML() []byte {
-	root := parseJSON(string(s.JSON()), 1)
+func (s *Scenario) YAML() []byte { return AsYAML(s.JSON()) }
+
+// AsYAML lays out JSON in the style of a scenario.
+func AsYAML(json []byte) []byte {
+	root := parseJSON(string(json), 1)
 	layOut(root, 0)
 	text, _ := yaml.Dump(root, yaml.WithLineWidth(-1), yaml.WithCompactSeqIndent(false), yaml.WithQuotePreference(yaml.QuoteDouble))
 	return text

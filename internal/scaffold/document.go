@@ -97,7 +97,8 @@ func (n node) items() (items []node) {
 // follow resolves references within a file and to files beside it, never to a URL.
 func (n node) follow() node {
 	for range limits.Nesting {
-		ref, ok := n.fields()["$ref"].(string)
+		beside := n.fields()
+		ref, ok := beside["$ref"].(string)
 		if !ok {
 			return n
 		}
@@ -124,6 +125,14 @@ func (n node) follow() node {
 		}
 		if n.ref = file + "#" + pointer; n.value == nil {
 			return n.fail("%s refers to %s, which does not exist; correct the reference", from, ref)
+		} else if len(beside) > 1 && n.fields() != nil {
+			merged := maps.Clone(n.fields())
+			for _, key := range []string{"readOnly", "nullable", "description"} { // these may stand beside a reference
+				if value, ok := beside[key]; ok {
+					merged[key] = value
+				}
+			}
+			n.value = merged
 		}
 	}
 	return n.fail("%s is a reference that leads back to itself; correct it", n.ref)

@@ -3,7 +3,6 @@ package scaffold
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -42,6 +41,7 @@ func OpenAPI(path string, only []string) (tools []Tool, notes []string, err erro
 		return nil, nil, err
 	}
 
+	var guessed []string
 	router := mocktools.NewRouter()
 	for i := range tools {
 		t := &tools[i]
@@ -56,6 +56,12 @@ func OpenAPI(path string, only []string) (tools []Tool, notes []string, err erro
 			t.Spec.Route = []string{strings.Fields(route)[0] + " /tools/" + t.Name}
 			notes = append(notes, fmt.Sprintf("%s is served at %s, since %v", t.Name, t.Spec.Route[0], strings.TrimSuffix(err.Error(), "; choose another path")))
 		}
+		if t.Spec.Role == results.Read && strings.HasPrefix(route, "POST") {
+			guessed = append(guessed, t.Name)
+		}
+	}
+	if guessed != nil { // a write that is taken for a read could never show a duplicate
+		notes = append(notes, "by their names, these POSTs are taken for reads; set `role: write` on any that changes something: "+strings.Join(guessed, ", "))
 	}
 	return tools, notes, lib.err
 }
@@ -81,6 +87,7 @@ type operation struct {
 
 var (
 	pathParameter = regexp.MustCompile(`[^/]*?\{([^}]*)\}[^/]*`)
+	success       = regexp.MustCompile(`^2(\d\d|XX|xx)$`)
 	notWord       = regexp.MustCompile(`^\d|\W`)
 	// A POST is a read only if its name begins with one of these and hints at nothing more.
 	readName  = regexp.MustCompile(`^(?i:search|query|list|find|get|lookup)([A-Z_-]|$)`)
@@ -98,7 +105,7 @@ func (op operation) describe(t *Tool) (route string) {
 	}
 
 	args := &shape{kind: "object", properties: map[string]*shape{}}
-	addBody(args, media(op.get("requestBody")), op.get("requestBody").get("required").value == true)
+	addBody(args, op.get("requestBody"))
 	renamed := map[string]string{} // path parameters, as ServeMux can name them
 	route = op.method + " " + pathParameter.ReplaceAllStringFunc(op.path, func(segment string) string {
 		given := pathParameter.FindStringSubmatch(segment)[1]
@@ -117,7 +124,7 @@ func (op operation) describe(t *Tool) (route string) {
 		}
 		switch place := p.get("in").text(); {
 		case place == "body":
-			addBody(args, schema, p.get("required").value == true)
+			addBody(args, p)
 		case place == "header" && keyName.MatchString(name) && t.Spec.Role != results.Read:
 			t.Spec.Key = []string{name, "idempotency_key"}
 		case place == "path" && renamed[name] != "":
@@ -132,12 +139,9 @@ func (op operation) describe(t *Tool) (route string) {
 
 	reply := shapeOf(op.holding(nil))
 	for _, code := range op.get("responses").keys() {
-		if strings.HasPrefix(code, "2") {
-			reply = shapeOf(media(op.get("responses").get(code)))
+		if success.MatchString(code) {
+			reply, _ = media(op.get("responses").get(code))
 			t.Spec.Status, _ = strconv.Atoi(strings.ReplaceAll(strings.ToUpper(code), "X", "0"))
-			if t.Spec.Status < 200 || t.Spec.Status > 299 {
-				t.Spec.Status = 0
-			}
 			break
 		}
 	}
@@ -149,31 +153,36 @@ func (op operation) describe(t *Tool) (route string) {
 func parameter(p, schema node) *shape {
 	s := shapeOf(schema)
 	s.about = cmp.Or(sentence(p.get("description").text()), s.about)
-	s.open = s.open || s.kind == "object" // it arrives spread over names such as filter[state]
+	// An object arrives spread over names such as filter[state], and a list may have its own separator.
+	separator := p.get("style").text() + p.get("collectionFormat").text()
+	s.open = s.open || s.kind == "object" || slices.Contains([]string{"spaceDelimited", "pipeDelimited", "ssv", "tsv", "pipes", "label", "matrix"}, separator)
 	return s
 }
 
 // addBody makes the fields of a request's body arguments, or else the body as a whole.
-func addBody(args *shape, schema node, required bool) {
-	body := shapeOf(schema)
+func addBody(args *shape, request node) {
+	body, form := media(request)
 	if body.kind == "array" {
-		args.properties["body"] = body
+		body.open, args.properties["body"] = false, body
 	}
-	maps.Copy(args.properties, body.properties)
-	if required {
-		args.required = append(args.required, body.required...)
+	for name, p := range body.properties {
+		spread := form && (p.kind == "object" || p.kind == "array") // over names such as items[0][price]
+		p.open, args.properties[name] = p.open || spread, p
+		if !spread && request.get("required").value == true && slices.Contains(body.required, name) {
+			args.required = append(args.required, name)
+		}
 	}
 }
 
-// media gives the schema of a request's or a response's body.
-func media(n node) node {
+// media gives the shape of a request's or a response's body, and whether that is a form.
+func media(n node) (body *shape, form bool) {
 	content := n.get("content")
-	for _, wanted := range []string{"json", "x-www-form-urlencoded", "*/*"} {
+	for _, wanted := range []string{"json", "x-www-form", "form-data", "*/*"} {
 		for _, kind := range content.keys() {
 			if strings.Contains(kind, wanted) {
-				return content.get(kind).get("schema")
+				return shapeOf(content.get(kind).get("schema")), strings.Contains(wanted, "form")
 			}
 		}
 	}
-	return n.get("schema")
+	return shapeOf(n.get("schema")), false
 }

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/mocktools"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
@@ -46,12 +48,16 @@ func TestPlainScenarioIsTheDefaultOne(t *testing.T) {
 	require.Equal(t, `python "my agent.py" # now`, got.Agent.Command)
 	got.Name, got.Agent = want.Name, want.Agent
 	require.JSONEq(t, asJSON(want), asJSON(got))
+	for _, agent := range []Agent{{}, {Command: "./agent"}} {
+		require.Less(t, strings.Count(Scenario(agent, nil), "\n"), 15)
+	}
 }
 
 func TestOpenAPI(t *testing.T) {
 	tools, notes, err := OpenAPI("testdata/shop.yaml", nil)
 	require.NoError(t, err)
-	require.Len(t, notes, 1)
+	require.Len(t, notes, 2)
+	require.Regexp(t, "taken for reads.*: searchOrders$", notes[1])
 	require.Contains(t, notes[0], "cancel is served at DELETE /tools/cancel")
 	s := load(t, Agent{}, tools)
 
@@ -97,6 +103,35 @@ func TestSwaggerAsItIsSaved(t *testing.T) {
 		require.NoError(t, err)
 		require.JSONEq(t, `["write", "POST /api/pets/{tag}", "none", ["name", "tag"], "boolean", "{{id}}"]`,
 			gjson.Get(asJSON(load(t, Agent{}, tools).Tools["findOrCreate"]), "[role,route.1,idempotency,arguments.required,arguments.properties.dry.type,reply.id]").Raw)
+	}
+}
+
+func TestNoSoundCallIsRefused(t *testing.T) {
+	const (
+		v3     = "openapi: 3.1.0\nx-id: {type: integer}\npaths: {/a: {post: {operationId: a, %s}}}"
+		v2     = "swagger: '2.0'\npaths: {/a: {post: {operationId: a, %s}}}"
+		form   = "application/x-www-form-urlencoded"
+		upload = "--x\r\nContent-Disposition: form-data; name=pet\r\n\r\n7\r\n--x\r\nContent-Disposition: form-data; name=f; filename=a\r\n\r\nPNG\r\n--x--"
+	)
+	body := func(kind, schema string) string {
+		return "requestBody: {required: true, content: {" + kind + ": {schema: " + schema + "}}}"
+	}
+	for _, test := range []struct{ document, operation, query, kind, body string }{
+		{v3, body("application/json", "{required: [v], properties: {v: {type: string, enum: [1, 2]}}}"), "", "", `{"v":"1"}`},
+		{v3, body("application/json", `{required: [id], properties: {id: {$ref: "#/x-id", readOnly: true}}}`), "", "", `{}`},
+		{v3, body("application/json", `{type: [array, "null"], items: {type: string}}`), "", "", `["a"]`},
+		{v3, body(form, "{required: [items], properties: {items: {type: array}}}"), "", form, "items[0][price]=1"},
+		{v3, body("multipart/form-data", "{required: [f, pet], properties: {f: {format: binary}, pet: {type: integer}}}"), "", "multipart/form-data; boundary=x", upload},
+		{v3, "parameters: [{name: n, in: query, style: pipeDelimited, schema: {type: array, items: {type: integer}}}]", "n=1|2", "", ""},
+		{v2, "parameters: [{name: f, in: formData, type: file, required: true}, {name: pet, in: formData, required: true}]", "", "multipart/form-data; boundary=x", upload},
+	} {
+		tools, _, err := OpenAPI(save(t, fmt.Sprintf(test.document, test.operation)), nil)
+		require.NoError(t, err)
+		set, err := load(t, Agent{}, tools).Toolset(nil)
+		require.NoError(t, err)
+		r := httptest.NewRequest("POST", "/a?"+test.query, nil)
+		r.Header.Set("Content-Type", test.kind)
+		require.Empty(t, set.Match(r).Decode(r, []byte(test.body)).Malformed, test.operation)
 	}
 }
 
@@ -193,4 +228,27 @@ func FuzzOpenAPI(f *testing.F) {
 			load(t, Agent{}, tools)
 		}
 	})
+}
+
+// BenchmarkInit takes a document of so many operations to a scenario that has loaded.
+func BenchmarkInit(b *testing.B) {
+	shop, err := os.ReadFile("testdata/shop.yaml")
+	require.NoError(b, err)
+	_, components, _ := strings.Cut(string(shop), "components:")
+	const body = `{content: {application/json: {schema: {$ref: "#/components/schemas/Refund"}}}}`
+	for _, count := range []int{465, limits.Tools} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			var document strings.Builder
+			for i := range count {
+				fmt.Fprintf(&document, "  /things%d/{id}/refunds: {post: {summary: Refund a thing., requestBody: %s, responses: {201: %[2]s}}}\n", i, body)
+			}
+			path := save(b, "openapi: 3.0.3\npaths:\n"+document.String()+"components:"+components)
+			b.ReportAllocs()
+			for b.Loop() {
+				tools, _, err := OpenAPI(path, nil)
+				require.NoError(b, err)
+				load(b, Agent{}, tools)
+			}
+		})
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ type shape struct {
 	properties          map[string]*shape
 	required            []string
 	items               *shape
-	readOnly            bool
+	readOnly            bool // no argument: only replies hold it, or it is a file
 	open                bool // other kinds of value are allowed too
 }
 
@@ -51,7 +52,7 @@ func (b *shaper) add(s *shape, n node, depth int) {
 	defer func() { b.within = b.within[:len(b.within)-1] }()
 
 	s.format, s.about = cmp.Or(s.format, n.get("format").text()), cmp.Or(s.about, sentence(n.get("description").text()))
-	s.readOnly = s.readOnly || n.get("readOnly").value == true
+	s.readOnly = s.readOnly || n.get("readOnly").value == true || s.format == "binary" || n.get("type").text() == "file"
 	s.open = s.open || n.get("nullable").value == true || n.get("x-nullable").value == true || len(n.get("type").items()) > 1
 	for _, kind := range append(n.get("type").items(), n.get("type")) {
 		if slices.Contains([]string{"string", "number", "integer", "boolean", "array", "object"}, kind.text()) {
@@ -69,6 +70,7 @@ func (b *shaper) add(s *shape, n node, depth int) {
 	}
 	if items := n.get("items"); items.exists() {
 		s.kind, s.items = "array", b.shape(items, depth)
+		s.readOnly = s.readOnly || s.items.format == "binary"
 	}
 	if properties := n.get("properties"); properties.exists() {
 		s.kind = cmp.Or(s.kind, "object")
@@ -94,22 +96,39 @@ func (b *shaper) add(s *shape, n node, depth int) {
 	}
 }
 
-// scalar gives a value that is safe in a template, or nil.
+// scalar gives a value that JSON can hold and that is safe in a template, or nil.
 func scalar(value any) any {
 	switch v := value.(type) {
 	case string:
-		return strings.ReplaceAll(v, "{{", "{ {")
+		return inert(v)
 	case time.Time: // as YAML reads an unquoted date
 		return strings.TrimSuffix(v.Format(time.RFC3339), "T00:00:00Z")
 	case float64:
-		if v-v != 0 { // infinite, or no number
-			return nil
+		if !math.IsInf(v, 0) && !math.IsNaN(v) {
+			return v
 		}
-		return v
 	case bool, int:
 		return v
 	}
 	return nil
+}
+
+// inert gives a text that holds no placeholder. One pass would leave one in "{{{".
+func inert(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "{{", "{ {"), "{{", "{ {")
+}
+
+// misfit reports whether a scalar is not of the shape's kind, as is the unquoted 1 in an enum of strings.
+func (s *shape) misfit(value any) bool {
+	switch value.(type) {
+	case nil:
+		return true
+	case string:
+		return s.kind != "" && s.kind != "string"
+	case bool:
+		return s.kind != "" && s.kind != "boolean"
+	}
+	return s.kind != "" && s.kind != "integer" && s.kind != "number"
 }
 
 // sentence gives the start of a description, on one line.
@@ -134,7 +153,7 @@ func (s *shape) schema() object {
 	if s.kind != "" {
 		out["type"] = s.kind
 	}
-	if s.enum != nil && s.kind != "array" && !slices.Contains(s.enum, nil) {
+	if s.enum != nil && !slices.ContainsFunc(s.enum, s.misfit) {
 		out["enum"] = s.enum
 	}
 	if s.items != nil {
@@ -169,7 +188,7 @@ func (s *shape) sample(name string, items int) any {
 		fields := object{}
 		for name, p := range s.properties {
 			if value := p.sample(name, items); value != nil && !misleading.MatchString(name) {
-				fields[name] = value
+				fields[inert(name)] = value
 			}
 		}
 		return fields
@@ -183,9 +202,9 @@ func (s *shape) sample(name string, items int) any {
 		return list
 	case s.kind == "boolean":
 		return name == "ok" || name == "success"
-	case s.example != nil:
+	case !s.misfit(s.example):
 		return s.example
-	case s.enum != nil:
+	case s.enum != nil && !s.misfit(s.enum[0]):
 		return s.enum[0]
 	case s.kind != "string":
 		return object{"integer": 1, "number": 1.5}[s.kind]

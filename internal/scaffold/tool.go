@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -43,19 +44,17 @@ func (t *Tool) describe(args, reply *shape) {
 			t.Spec.Identity = append(t.Spec.Identity, name)
 		}
 	}
-	switch {
-	case t.Spec.Key != nil:
+	if t.Spec.Key != nil {
 		t.Spec.Idempotency = "replay"
-	case t.Spec.Idempotency == "":
-		t.Spec.Idempotency = "none"
 	}
 	// The default identity is safer than a list that cannot name all that matters.
 	if t.Spec.Idempotency == "natural" || slices.ContainsFunc(names, func(name string) bool {
-		return strings.ContainsAny(name, `.*?#@|\`) || args.properties[name].kind == "object" && slices.Contains(args.required, name)
+		p := args.properties[name]
+		return strings.ContainsAny(name, `.*?#@|\`) || slices.Contains(args.required, name) && cmp.Or(p.items, p).kind == "object"
 	}) {
 		t.Spec.Identity = nil
 	}
-	if t.Spec.Idempotency == "natural" {
+	if t.Spec.Idempotency = cmp.Or(t.Spec.Idempotency, "none"); t.Spec.Idempotency == "natural" {
 		return
 	}
 	if t.Spec.Reply == nil {
@@ -97,8 +96,12 @@ var unfit = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 func toolName(wanted string, taken []Tool) string {
 	name := strings.Trim(unfit.ReplaceAllString(wanted, "_"), "_")
 	name = name[:min(len(name), 64)]
-	for name == "" || name == results.Model || slices.ContainsFunc(taken, func(t Tool) bool { return t.Name == name }) {
+	for name == "" || name == results.Model || named(taken, name) {
 		name += "_"
 	}
 	return name
+}
+
+func named(tools []Tool, name string) bool {
+	return slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name })
 }
