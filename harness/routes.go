@@ -104,7 +104,7 @@ func (s *Stage) unknown(v *visit, r *http.Request) {
 		routes = append(routes, tool.Routes()...)
 	}
 	name := r.Method + " " + r.URL.Path[:min(len(r.URL.Path), 100)]
-	message := fmt.Sprintf("no tool is at %s; the tools are at %s, and at %s over MCP", name, strings.Join(routes, ", "), mcpPath)
+	message := fmt.Sprintf("no tool is at %s; the tools are at %.1000s, and at %s over MCP", name, strings.Join(routes, ", "), mcpPath)
 	if (len(v.claims) > 0 || v.given != "") && !providersPath(r.URL.Path) {
 		s.refuse(v, name, results.UnknownTool, http.StatusNotFound, message)
 	}

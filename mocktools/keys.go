@@ -3,11 +3,9 @@ package mocktools
 import (
 	"encoding/binary"
 	"io"
-	"maps"
 	"math"
 	"os"
 	"slices"
-	"sort"
 	"sync"
 	"time"
 
@@ -27,10 +25,11 @@ type keyStore struct {
 	runs       []run
 }
 
-// A run is one generation on disk, in order of hash.
+// A run is one generation on disk: a table of records, half of them empty, in
+// which a key is at the place that its hash gives or the next free one.
 type run struct {
-	records     *io.SectionReader
-	first, last uint32 // ordinals of its sessions
+	offset, slots int64
+	first, last   uint32 // ordinals of its sessions
 }
 
 const (
@@ -38,9 +37,12 @@ const (
 	recordSize = 34
 )
 
+// hashOf is never 0, which marks an empty record.
+func hashOf(key string) uint64 { return max(xxhash.Sum64String(key), 1) }
+
 // claim gives the living write under a key, or stores a new one.
 func (s *keyStore) claim(key string, req *exchange.Request, lifetime time.Duration, create func() written) (w written, known bool) {
-	hash := xxhash.Sum64String(key)
+	hash := hashOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if w, known = s.young[hash]; !known {
@@ -57,7 +59,7 @@ func (s *keyStore) claim(key string, req *exchange.Request, lifetime time.Durati
 
 // change edits the write under a key in recent use. A zeroed one is forgotten.
 func (s *keyStore) change(key string, edit func(*written)) {
-	hash := xxhash.Sum64String(key)
+	hash := hashOf(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, keys := range []map[uint64]written{s.young, s.old} {
@@ -90,22 +92,23 @@ func (s *keyStore) spill() (err error) {
 		}
 		_ = os.Remove(s.file.Name()) // it lasts while it is open
 	}
-	r, le := run{first: math.MaxUint32}, binary.LittleEndian
-	out := make([]byte, 0, len(s.old)*recordSize)
-	for _, hash := range slices.Sorted(maps.Keys(s.old)) {
-		w := s.old[hash]
+	r, le := run{slots: 2 * int64(len(s.old)), first: math.MaxUint32}, binary.LittleEndian
+	table := make([]byte, r.slots*recordSize)
+	for hash, w := range s.old {
 		if w.n != 0 {
 			r.first, r.last = min(r.first, w.n), max(r.last, w.n)
 		}
-		out = le.AppendUint64(le.AppendUint64(le.AppendUint64(out, hash), w.serial), uint64(w.at))
-		out = le.AppendUint16(le.AppendUint32(le.AppendUint32(out, w.n), w.print), w.failure)
+		slot := int64(hash % uint64(r.slots))
+		for le.Uint64(table[slot*recordSize:]) != 0 {
+			slot = (slot + 1) % r.slots
+		}
+		record := le.AppendUint64(le.AppendUint64(le.AppendUint64(table[:slot*recordSize], hash), w.serial), uint64(w.at))
+		le.AppendUint16(le.AppendUint32(le.AppendUint32(record, w.n), w.print), w.failure)
 	}
-	offset, err := s.file.Seek(0, io.SeekEnd)
-	if err == nil {
-		_, err = s.file.Write(out)
+	if r.offset, err = s.file.Seek(0, io.SeekEnd); err != nil {
+		return err
 	}
-	if err == nil {
-		r.records = io.NewSectionReader(s.file, offset, int64(len(out)))
+	if _, err = s.file.Write(table); err == nil {
 		s.runs = append(s.runs, r)
 	}
 	return err
@@ -118,16 +121,15 @@ func (s *keyStore) read(hash uint64, n uint32) (written, bool) {
 			continue
 		}
 		record, le := make([]byte, recordSize), binary.LittleEndian
-		load := func(i int) uint64 {
-			_, _ = r.records.ReadAt(record, int64(i)*recordSize)
-			return le.Uint64(record)
-		}
-		count := int(r.records.Size() / recordSize)
-		if i := sort.Search(count, func(i int) bool { return load(i) >= hash }); i < count && load(i) == hash {
-			return written{
-				serial: le.Uint64(record[8:]), at: int64(le.Uint64(record[16:])),
-				n: le.Uint32(record[24:]), print: le.Uint32(record[28:]), failure: le.Uint16(record[32:]),
-			}, true
+		for slot := int64(hash % uint64(r.slots)); ; slot = (slot + 1) % r.slots {
+			if _, err := s.file.ReadAt(record, r.offset+slot*recordSize); err != nil || le.Uint64(record) == 0 {
+				break
+			} else if le.Uint64(record) == hash {
+				return written{
+					serial: le.Uint64(record[8:]), at: int64(le.Uint64(record[16:])),
+					n: le.Uint32(record[24:]), print: le.Uint32(record[28:]), failure: le.Uint16(record[32:]),
+				}, true
+			}
 		}
 	}
 	return written{}, false

@@ -2,6 +2,7 @@ package mocktools
 
 import (
 	"encoding/json"
+	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -252,16 +254,51 @@ func FuzzCall(f *testing.F) {
 	f.Add(`query=up{a="b"}&start=1&end=2&step=1e-9`, "")
 	f.Add("", `{"jql":"summary ~ \"a\" OR labels in (b, 'c')"}`)
 	f.Add("expand=a,b&id=1", issue("a"))
+	f.Add("a=1", "--x\r\nContent-Disposition: form-data; name=amount\r\n\r\n7\r\n--x--")
 	c := newCaller(f, ownTools+"prometheus: {}\npagerduty: {}\njira: {}")
 	f.Fuzz(func(t *testing.T, query, body string) {
 		in := httptest.NewRequest("POST", "/api/v1/query_range", nil)
 		in.URL.RawQuery = query
+		in.Header.Set("Content-Type", []string{"", "multipart/form-data; boundary=x", "text/plain", "application/x-www-form-urlencoded"}[len(query)/2%4])
 		for _, tool := range c.Tools() {
 			for _, r := range []result{c.serve(tool, tool.Decode(in, []byte(body))), c.call(tool.Name, body)} {
 				require.True(t, json.Valid(r.req.Args) && r.req.Args[0] == '{', "%s", r.req.Args)
 				require.True(t, r.Status == 204 || json.Valid(r.Body), "%s", r.Body)
 				c.Label(&results.Call{Tool: tool.Name, Args: r.req.Args, Result: r.Body}, marker)
 			}
+		}
+	})
+}
+
+// FuzzSchema holds that a call is refused only if the library, given the same schema, refuses it too.
+func FuzzSchema(f *testing.F) {
+	f.Add(`{"required":["a"],"properties":{"a":{"type":["integer","string"],"enum":[1,"b"],"maxLength":1},"b":{"items":{"type":"object"}}}}`, `{"a":1.0,"b":[{}]}`)
+	f.Fuzz(func(t *testing.T, text, args string) {
+		var given, value object
+		var schema jsonschema.Schema
+		if json.Unmarshal([]byte(text), &given) != nil || json.Unmarshal(marshal(given), &schema) != nil || json.Unmarshal([]byte(args), &value) != nil {
+			return
+		}
+		set, err := New(map[string]Spec{"a": {Arguments: given}}, Options{})
+		if err != nil || strings.Contains(text, "$") { // a reference to itself never ends
+			return
+		}
+		problem := caller{Set: set}.call("a", string(marshal(value))).Error
+		if resolved, err := schema.Resolve(nil); err == nil && value != nil && resolved.Validate(value) == nil && !strings.Contains(problem, "missing or empty") {
+			require.Empty(t, problem)
+		}
+	})
+}
+
+// FuzzRoute holds that a path goes only to a route that it fits.
+func FuzzRoute(f *testing.F) {
+	f.Add("GET /a/{b}/c%20d/{rest...}", "/a/%2F/c d/e/f")
+	f.Fuzz(func(t *testing.T, route, path string) {
+		set, err := New(map[string]Spec{"a": {Route: []string{route}}}, Options{})
+		r := &http.Request{Method: "GET", URL: &url.URL{Path: path}}
+		if err == nil && set.Match(r) == set.Find("a") {
+			require.GreaterOrEqual(t, strings.Count(path, "/"), strings.Count(route, "/"))
+			require.True(t, json.Valid(set.Find("a").Decode(r, nil).Args))
 		}
 	})
 }

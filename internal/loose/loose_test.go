@@ -27,3 +27,8 @@ func FuzzLoose(f *testing.F) {
 		}
 	})
 }
+
+func TestDeeper(t *testing.T) {
+	require.False(t, Deeper(`[{"a":"\"[[[["},[],[]]`, 2))
+	require.True(t, Deeper(`[{"a":[]}]`, 2))
+}

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/mocktools"
 	"github.com/badday/badday/results"
-	"github.com/badday/badday/setting"
 )
 
 // MCP gives a tool for each that a server lists, or for those named, and notes
@@ -55,7 +53,7 @@ var (
 func fromMCP(listed *mcp.Tool, before []Tool) Tool {
 	t := Tool{Name: listed.Name, Spec: mocktools.Spec{Description: listed.Description, Role: results.Write}}
 	if !mcpName.MatchString(t.Name) || t.Name == results.Model {
-		t.Name = toolName(t.Name, before)
+		t.Name = toolName(t.Name, "tool", before)
 	}
 	// An unannotated tool must be taken for a write.
 	if hints := listed.Annotations; hints != nil && hints.ReadOnlyHint {
@@ -84,26 +82,4 @@ func fromMCP(listed *mcp.Tool, before []Tool) Tool {
 	}
 	t.describe(args, reply)
 	return t
-}
-
-// choose gives the tools that are named, in that order, or else all.
-func choose(tools []Tool, only []string, source string) (chosen []Tool, err error) {
-	if len(tools) == 0 {
-		return nil, fmt.Errorf("%s describes no tools; run `badday init` alone to start from the built-in ones", source)
-	}
-	names := make([]string, len(tools))
-	for i, t := range tools {
-		names[i] = t.Name
-	}
-	for i, name := range only {
-		if err := setting.OneOf("--tools", "tool", name, names); err != nil {
-			return nil, err
-		} else if !slices.Contains(only[:i], name) {
-			chosen = append(chosen, tools[slices.Index(names, name)])
-		}
-	}
-	if chosen == nil {
-		return tools, nil
-	}
-	return chosen, nil
 }

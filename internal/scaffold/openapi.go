@@ -29,7 +29,7 @@ func OpenAPI(path string, only []string) (tools []Tool, notes []string, err erro
 				if len(tools) == limits.Tools {
 					return nil, nil, fmt.Errorf("%s has more than %d operations; cut it down to those that the agent uses", root.file, limits.Tools)
 				}
-				name := toolName(cmp.Or(item.get(method).get("operationId").text(), method+path), tools)
+				name := toolName(item.get(method).get("operationId").text(), method+path, tools)
 				tools, operations[name] = append(tools, Tool{Name: name}), operation{item.get(method), item, strings.ToUpper(method), path}
 			}
 		}

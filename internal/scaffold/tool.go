@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/badday/badday/mocktools"
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
 )
 
 // A Tool is one entry for a scenario's tools.
@@ -92,11 +94,13 @@ func placeID(sample any, reply, args *shape) bool {
 
 var unfit = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
-// toolName makes a name that models' APIs take, and that no other tool has.
-func toolName(wanted string, taken []Tool) string {
-	name := strings.Trim(unfit.ReplaceAllString(wanted, "_"), "_")
+// toolName makes a name that models' APIs take, and that no other tool has. The
+// spare serves where nothing is left of the wanted one, as of one in another script.
+func toolName(wanted, spare string, taken []Tool) string {
+	fit := func(name string) string { return strings.Trim(unfit.ReplaceAllString(name, "_"), "_") }
+	name := cmp.Or(fit(wanted), fit(spare))
 	name = name[:min(len(name), 64)]
-	for name == "" || name == results.Model || named(taken, name) {
+	for name == results.Model || named(taken, name) {
 		name += "_"
 	}
 	return name
@@ -104,4 +108,26 @@ func toolName(wanted string, taken []Tool) string {
 
 func named(tools []Tool, name string) bool {
 	return slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name })
+}
+
+// choose gives the tools that are named, in that order, or else all.
+func choose(tools []Tool, only []string, source string) (chosen []Tool, err error) {
+	if len(tools) == 0 {
+		return nil, fmt.Errorf("%s describes no tools; run `badday init` alone to start from the built-in ones", source)
+	}
+	names := make([]string, len(tools))
+	for i, t := range tools {
+		names[i] = t.Name
+	}
+	for i, name := range only {
+		if err := setting.OneOf("--tools", "tool", name, names); err != nil {
+			return nil, err
+		} else if !slices.Contains(only[:i], name) {
+			chosen = append(chosen, tools[slices.Index(names, name)])
+		}
+	}
+	if chosen == nil {
+		return tools, nil
+	}
+	return chosen, nil
 }

@@ -23,6 +23,7 @@ paths:
     parameters:
       - $ref: "#/components/parameters/Order"
     delete:
+      operationId: 注文を消す
       responses: {"204": {description: Gone}}
   /orders/{order-id}/refunds:
     parameters:
