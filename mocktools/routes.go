@@ -90,7 +90,7 @@ func (r *Router) Add(route string, t *Tool) error {
 		return fmt.Errorf("%q starts with /s/, which names a session; choose another path", route)
 	}
 	for segment := range strings.SplitSeq(strings.Replace(route, " ", "", 1), "/") {
-		r = r.setting.Within(segment)
+		r = r.below(segment)
 	}
 	if r.route != "" {
 		return fmt.Errorf("%q is taken by another tool, or by badday itself; choose another path", route)
@@ -100,7 +100,7 @@ func (r *Router) Add(route string, t *Tool) error {
 }
 
 // below gives the branch for a segment of a route, and makes it if it is new.
-func (r *Router) setting.Within(segment string) *Router {
+func (r *Router) below(segment string) *Router {
 	switch {
 	case strings.HasSuffix(segment, "...}"):
 		r.rest = cmp.Or(r.rest, new(Router))
