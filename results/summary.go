@@ -64,6 +64,7 @@ type Totals struct {
 	P50        float64     `json:"p50_seconds"`
 	P95        float64     `json:"p95_seconds"`
 	Tokens     int         `json:"tokens"`
+	Unowned    int         `json:"unattributed_tokens,omitempty"` // which Tokens leaves out
 	Cost       float64     `json:"cost,omitempty"`
 	Completed  int         `json:"completed"`
 	Escalated  int         `json:"escalated"`

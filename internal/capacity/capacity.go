@@ -31,7 +31,7 @@ type Level struct {
 	Broken      []results.Check `json:"broken,omitempty"`
 	Sessions    int             `json:"sessions"`
 	P95         float64         `json:"p95_seconds"`
-	Waits
+	waits
 
 	untested []string // the checks that had nothing to judge
 }

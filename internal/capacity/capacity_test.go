@@ -17,7 +17,7 @@ import (
 )
 
 // measure searches with an agent that makes one call, with so many workers of its own.
-func measure(t *testing.T, faults string, workers int, bounds Bounds) (result Result, verdict results.Verdict) {
+func measure(t *testing.T, faults string, workers int, bounds Bounds) (result outcome, verdict results.Verdict) {
 	sc, err := scenarios.Parse("s.yaml", "load: {concurrency: 10}\nprompts: ['{{service}}']\nchecks: {time: {p95: 6s}, escalation: {}}\nfaults: ["+faults+"]")
 	require.NoError(t, err)
 	synctest.Test(t, func(t *testing.T) {
@@ -34,7 +34,7 @@ func measure(t *testing.T, faults string, workers int, bounds Bounds) (result Re
 		})
 		r, err := Run(t.Context(), sc, bounds, harness.Options{Out: t.TempDir(), Agent: agent})
 		require.NoError(t, err)
-		result, verdict = r.Extra["capacity"].(Result), r.Summary.Verdict
+		result, verdict = r.Extra["capacity"].(outcome), r.Summary.Verdict
 	})
 	return result, verdict
 }
@@ -74,7 +74,7 @@ func TestAWriteAfterTheSealBreaksItsLevel(t *testing.T) {
 		})
 		r, err := Run(t.Context(), sc, Bounds{1, 4}, harness.Options{Out: t.TempDir(), Agent: agent})
 		require.NoError(t, err)
-		result := r.Extra["capacity"].(Result)
+		result := r.Extra["capacity"].(outcome)
 		require.Equal(t, []any{0, 2, "duplicates", results.Fail}, []any{result.Holds, result.Breaks, result.Check, r.Summary.Verdict})
 		time.Sleep(time.Minute)
 	})

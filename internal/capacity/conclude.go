@@ -10,8 +10,8 @@ import (
 	"github.com/badday/badday/results"
 )
 
-// A Result is the finding of a search, as summary.json has it under "capacity".
-type Result struct {
+// An outcome is the finding of a search, as summary.json has it under "capacity".
+type outcome struct {
 	Holds      int     `json:"holds"`                // the highest concurrency at which every check held
 	Breaks     int     `json:"breaks,omitempty"`     // the lowest at which one did not
 	Check      string  `json:"check,omitempty"`      // that one
@@ -21,7 +21,7 @@ type Result struct {
 
 // conclude turns the report of the raw run into that of the search.
 func conclude(r *report.Report, levels []Level, bounds Bounds) {
-	result := Result{Levels: levels}
+	result := outcome{Levels: levels}
 	first := slices.IndexFunc(levels, func(l Level) bool { return l.Verdict != results.Pass })
 	for _, level := range levels {
 		if level.Verdict != results.Pass {

@@ -6,14 +6,14 @@ import (
 	"github.com/badday/badday/results"
 )
 
-// Waits splits the time of the mean session, in seconds.
-type Waits struct {
+// waits splits the time of the mean session, in seconds.
+type waits struct {
 	Working float64 `json:"tools_working_seconds"` // a tool or the model had a call
 	Queued  float64 `json:"tools_queued_seconds"`  // that call was in the tool's queue, or the agent was backing off from its refusal
 	Own     float64 `json:"agent_seconds"`         // no call was out
 }
 
-func (w *Waits) add(s *results.Session) {
+func (w *waits) add(s *results.Session) {
 	from, to := s.Span()
 	refused := false
 	idle := func(until time.Time) {
@@ -38,7 +38,7 @@ func (w *Waits) add(s *results.Session) {
 	idle(to)
 }
 
-func (w *Waits) average(sessions int) {
+func (w *waits) average(sessions int) {
 	n := float64(max(sessions, 1))
 	w.Working, w.Queued, w.Own = w.Working/n, w.Queued/n, w.Own/n
 }

@@ -210,9 +210,9 @@ func TestAlike(t *testing.T) {
 		`{"agent":{"url":"b"},"seed":2,"prompts":["x"],"tools":null,"faults":[{"chance":"25%","kind":"drop"}]}`: "",
 		`{"prompts":["x"],"faults":[{"kind":"drop","chance":"30%"}]}`:                                           `faults.0.chance is "25%" in the baseline and "30%" in the candidate`,
 		`{"prompts":["x"],"faults":[{"kind":"drop","chance":"25%"}],"load":{"concurrency":1}}`:                  "load.concurrency is absent",
-		`{"prompts":["x"],"faults":[]}`: "faults.0 is {",
-		`{"prompts":["x","y"]}`:         `prompts.1 is absent in the baseline and "y" in the candidate`,
-		`{"prompts":["x"],"tools":{"create_ticket":{"idempotency":"none"}}}`: "tools.create_ticket is absent",
+		`{"prompts":["x"],"faults":[]}`:                                                                                `faults.0.chance is "25%" in the baseline and absent`,
+		`{"prompts":["x","y"],"faults":[{"kind":"drop","chance":"25%"}]}`:                                              `prompts.1 is absent in the baseline and "y" in the candidate`,
+		`{"prompts":["x"],"faults":[{"kind":"drop","chance":"25%"}],"tools":{"create_ticket":{"idempotency":"none"}}}`: "tools.create_ticket.idempotency is absent",
 	} {
 		if err := alike([]byte(baseline), []byte(candidate)); want == "" {
 			require.NoError(t, err)
@@ -282,6 +282,30 @@ func TestTokensThatWentUnreportedAreNoSaving(t *testing.T) {
 	require.Equal(t, results.Fail, gate(4000, [2]int{1, 2}).Verdict)
 	require.Equal(t, results.Inconclusive, gate(1000, [2]int{2, 1}).Verdict)
 	require.Equal(t, results.Pass, gate(1000, [2]int{2, 2}).Verdict)
+}
+
+func TestTokensThatNamedNoSessionAreNoSaving(t *testing.T) {
+	tokens := func(_ int, s *results.Score) { s.Tokens = 900 }
+	c := fill(options{Paired: true}, 400, tokens, tokens)
+	gate := func(unowned ...int) *Result {
+		var e Evidence
+		for side, n := range unowned {
+			judge := assert.NewJudge(assert.Checks{}, results.Goal{})
+			e.Summaries[side].Totals = judge.Summary(&results.Facts{Strays: results.Strays{Tokens: 400 * n}}).Totals
+			e.Summaries[side].Sessions, e.Summaries[side].Totals.Tokens = 400, 400*900
+		}
+		return c.Result(e)
+	}
+	require.Contains(t, gate(0, 900).Reason, "cannot settle tokens")
+	require.Equal(t, results.Pass, gate(900, 900).Verdict)
+}
+
+// BenchmarkAdd folds in one pair of sessions.
+func BenchmarkAdd(b *testing.B) {
+	r, c := rand.New(rand.NewPCG(1, 1)), options{Paired: true}.comparison()
+	for n := 1; b.Loop(); n++ {
+		designs[0].step(n, agent{}, r, c.Add)
+	}
 }
 
 func TestABillPassesNoSoonerThanARareLoopWouldShow(t *testing.T) {

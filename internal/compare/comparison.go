@@ -134,12 +134,13 @@ func (c *Comparison) contrasts(e *Evidence) (recorded []contrast, leftOut []stri
 	if min(c.counted[Baseline].sessions, c.counted[Candidate].sessions) == 0 {
 		return nil, nil
 	}
-	var open, strays, possible, unmetered [2]float64
+	var open, strays, possible, unmetered, tokens, unowned [2]float64
 	for side, n := range c.counted {
 		summary := &e.Summaries[side]
+		each := func(total int) float64 { return float64(total) / float64(max(summary.Sessions, 1)) }
+		strays[side], possible[side] = each(summary.Unattributed), min(1, each(summary.Totals.Possible))
+		tokens[side], unowned[side] = each(max(summary.Totals.Tokens, 1)), each(summary.Totals.Unowned)
 		open[side] = float64(n.unended+e.Open[side]) / float64(n.sessions+e.Open[side])
-		strays[side] = float64(summary.Unattributed) / float64(max(summary.Sessions, 1))
-		possible[side] = min(1, float64(summary.Totals.Possible)/float64(max(summary.Sessions, 1)))
 		unmetered[side] = float64(n.unmetered) / float64(n.replies+1) // always under 1
 	}
 	for _, m := range c.measures {
@@ -155,9 +156,9 @@ func (c *Comparison) contrasts(e *Evidence) (recorded []contrast, leftOut []stri
 			x.unseen = excess(possible)
 		case m.name == "calls":
 			x.unseen = strays
-		case m.billed: // replies with no count of tokens cost what the others did
-			for side, gap := range excess(unmetered) {
-				x.unseen[side] = x.figures[side] * gap / (1 - unmetered[side])
+		case m.billed: // replies with no count of tokens, and tokens with no session, cost what the others did
+			for side, figure := range x.figures {
+				x.unseen[side] = figure * (excess(unmetered)[side]/(1-unmetered[side]) + excess(unowned)[side]/tokens[side])
 			}
 		}
 		recorded = append(recorded, x)

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -100,44 +99,30 @@ func SameFile(a, b string) bool {
 
 // alike refuses two saved scenarios that set their agents different tasks or
 // press them unequally, and names the first difference. Anything else may differ.
-func alike(baseline, candidate json.RawMessage) error {
-	for _, section := range []string{"prompts", "tools", "model", "faults", "load.concurrency", "load.rate", "load.stages"} {
-		if found := difference(section, gjson.GetBytes(baseline, section), gjson.GetBytes(candidate, section)); found != "" {
-			return fmt.Errorf("the runs differ in more than the agent: %s; run both versions with one scenario", found)
+func alike(baseline, candidate []byte) error {
+	var values [2]map[string]string
+	for side, scenario := range [][]byte{baseline, candidate} {
+		values[side] = map[string]string{}
+		for _, section := range []string{"prompts", "tools", "model", "faults", "load.concurrency", "load.rate", "load.stages"} {
+			flatten(values[side], section, gjson.GetBytes(scenario, section))
+		}
+	}
+	for _, path := range append(slices.Sorted(maps.Keys(values[Baseline])), slices.Sorted(maps.Keys(values[Candidate]))...) {
+		if before, after := values[Baseline][path], values[Candidate][path]; before != after {
+			return fmt.Errorf("the runs differ in more than the agent: %s is %.200s in the baseline and %.200s in the candidate; run both versions with one scenario",
+				path, cmp.Or(before, "absent"), cmp.Or(after, "absent"))
 		}
 	}
 	return nil
 }
 
-func difference(path string, a, b gjson.Result) string {
-	var ours, theirs map[string]gjson.Result
-	switch {
-	case a.Raw == b.Raw:
-		return ""
-	case a.Type == gjson.JSON && b.Type == gjson.JSON:
-		ours, theirs = children(a), children(b)
-	case len(children(a))+len(children(b)) == 0 && (a.Type == gjson.JSON || b.Type == gjson.JSON): // empty on one side, absent on the other
-		return ""
-	default:
-		return fmt.Sprintf("%s is %.200s in the baseline and %.200s in the candidate", path, cmp.Or(a.Raw, "absent"), cmp.Or(b.Raw, "absent"))
-	}
-	all := maps.Clone(ours)
-	maps.Copy(all, theirs)
-	for _, key := range slices.Sorted(maps.Keys(all)) {
-		if found := difference(path+"."+key, ours[key], theirs[key]); found != "" {
-			return found
-		}
-	}
-	return ""
-}
-
-// children gives an object's members by name, or a list's by index.
-func children(v gjson.Result) map[string]gjson.Result {
-	all := map[string]gjson.Result{}
+// flatten lists each plain value by its dotted path.
+func flatten(into map[string]string, path string, v gjson.Result) {
 	if v.Type == gjson.JSON {
-		for key, value := range v.ForEach {
-			all[key.String()] = value
+		for key, inner := range v.ForEach {
+			flatten(into, path+"."+key.String(), inner)
 		}
+	} else if v.Type != gjson.Null {
+		into[path] = v.Raw
 	}
-	return all
 }

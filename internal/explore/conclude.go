@@ -17,8 +17,8 @@ import (
 	"github.com/badday/badday/scenarios"
 )
 
-// A Finding is one cause of failure, as summary.json lists it.
-type Finding struct {
+// A savedFinding is one cause of failure, as summary.json lists it.
+type savedFinding struct {
 	Check    string        `json:"check"`
 	Cause    string        `json:"cause"`
 	Sentence string        `json:"sentence"`
@@ -33,7 +33,7 @@ type Finding struct {
 func (x *explorer) conclude(r *report.Report) error {
 	raw := r.Summary
 	r.Summary.Checks, r.Summary.Verdict, r.Rerun = nil, results.Pass, nil
-	found := []Finding{}
+	found := []savedFinding{}
 	table := [][]string{{"Finding", "Reruns failed", "What happens"}}
 	for _, f := range slices.SortedFunc(maps.Values(x.findings), func(a, b *finding) int {
 		return cmp.Or(min(a.runs-a.failed, 1)-min(b.runs-b.failed, 1), a.size()-b.size(), cmp.Compare(a.check, b.check), cmp.Compare(a.why, b.why))
@@ -64,7 +64,7 @@ func (x *explorer) conclude(r *report.Report) error {
 	for _, tool := range slices.Sorted(maps.Keys(x.timeouts)) {
 		r.Summary.Notes = append(r.Summary.Notes, fmt.Sprintf("The agent waits about %v for %s.", x.timeouts[tool].Round(100*time.Millisecond), tool))
 	}
-	if all := len(x.lab.scenario.Prompts); all > x.prompts {
+	if all := len(x.scenario.Prompts); all > x.prompts {
 		r.Summary.Notes = append(r.Summary.Notes, fmt.Sprintf("Only the first %d of %d prompts were searched.", x.prompts, all))
 	}
 	r.Extra = map[string]any{"findings": found, "covered": x.covered}
@@ -83,11 +83,11 @@ func (x *explorer) searched(raw results.Summary, found int) results.Check {
 			slices.ContainsFunc(slices.Collect(maps.Keys(x.findings)), func(c cause) bool { return c.check == k.Name }))
 	})
 	switch evidence := raw.Check("evidence"); {
-	case x.lab.strays > 0:
+	case x.blind:
 		c.Detail, c.Fix = "calls could not be tied to a session, so no plan could be aimed at them", "Run badday doctor on this scenario."
 	case evidence.Name != "":
 		c.Detail, c.Fix = evidence.Detail, evidence.Fix
-	case x.lab.late > 0 && found == 0:
+	case x.late && found == 0:
 		c.Detail, c.Fix = "calls came after their session's drain, too late for the search", "Raise `drain`."
 	case unproven >= 0:
 		k := raw.Checks[unproven]
@@ -97,7 +97,7 @@ func (x *explorer) searched(raw results.Summary, found int) results.Check {
 	case 2*x.covered.Missed > x.covered.Singles:
 		c.Detail = fmt.Sprintf("%d of %d single faults never struck, since the agent no longer made those calls", x.covered.Missed, x.covered.Singles)
 		c.Fix = "See why it stopped making them; a lower --concurrency may keep it up."
-	case !x.lab.scenario.Checks.PerSession():
+	case !x.scenario.Checks.PerSession():
 		c.Detail, c.Fix = "no check of this scenario can be broken by one session", "Add one that can, such as duplicates, calls or escalation."
 	default:
 		c.Verdict = results.Pass
@@ -106,7 +106,7 @@ func (x *explorer) searched(raw results.Summary, found int) results.Check {
 }
 
 // save writes a finding as a scenario that stands alone.
-func (x *explorer) save(f *finding, dir string, number int) (Finding, error) {
+func (x *explorer) save(f *finding, dir string, number int) (savedFinding, error) {
 	detail, _ := f.shownBy(f.witness)
 	sentence := fmt.Sprintf("When %v, the %s check fails: %s.", f.plan, f.check, strings.TrimSuffix(detail, "."))
 	sessions := confirmations
@@ -114,14 +114,14 @@ func (x *explorer) save(f *finding, dir string, number int) (Finding, error) {
 		sessions = min(max(measurements, 8*f.runs/max(f.failed, 1)), 5*measurements) // enough that one almost surely fails
 		sentence = fmt.Sprintf("%s (seen once, and in %d of %d reruns).", strings.TrimSuffix(sentence, "."), f.failed, f.runs)
 	}
-	sc := *x.lab.scenario
+	sc := *x.scenario
 	sc.Name = fmt.Sprintf("%d-%s", number, f.check)
 	sc.Prompts, sc.Faults = sc.Prompts[f.prompt:f.prompt+1], append([]inject.Rule{}, f.rules...)
 	sc.Load = scenarios.Traffic{Concurrency: min(sessions, measurements), Sessions: sessions}
 	path := filepath.Join(dir, "findings", sc.Name+".yaml")
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return Finding{}, err
+		return savedFinding{}, err
 	}
 	header := "# " + strings.Join(strings.Fields(report.Plain(sentence)), " ") + "\n"
-	return Finding{f.check, f.why, sentence, sc.Faults, f.failed, f.runs, f.settled.Seconds(), path}, os.WriteFile(path, append([]byte(header), sc.YAML()...), 0o644)
+	return savedFinding{f.check, f.why, sentence, sc.Faults, f.failed, f.runs, f.settled.Seconds(), path}, os.WriteFile(path, append([]byte(header), sc.YAML()...), 0o644)
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/badday/badday/inject"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/mocktools"
-	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
 )
 
@@ -27,12 +26,13 @@ const (
 )
 
 type explorer struct {
-	lab     *lab
-	tools   *mocktools.Set
-	prompts int
-	start   time.Time
-	ctx     context.Context // ends when there is no more time, even for reruns
-	playing sync.WaitGroup
+	scenario *scenarios.Scenario
+	stage    *harness.Stage
+	tools    *mocktools.Set
+	prompts  int
+	start    time.Time
+	ctx      context.Context // ends when there is no more time, even for reruns
+	playing  sync.WaitGroup
 
 	mu       sync.Mutex // held by do, under which all of the search and the shrinking run
 	queue    map[int][]job
@@ -41,6 +41,11 @@ type explorer struct {
 	busy     int  // of those, the ones not yet done
 	closing  bool // only reruns are started
 	glancing int  // sessions without faults that are still to come
+
+	byN   map[int]*trial // until its session's id is known
+	byID  map[string]*trial
+	blind bool // calls named no session: plans miss those, and a session could be blamed for not making them
+	late  bool // calls came after their session's seal
 
 	random     *rand.Rand
 	proposed   map[string]bool
@@ -62,18 +67,17 @@ func Run(ctx context.Context, given *scenarios.Scenario, budget time.Duration, o
 	search, stop := context.WithCancel(ctx)
 	defer stop()
 	x := &explorer{
+		scenario: &sc, byN: map[int]*trial{}, byID: map[string]*trial{},
 		prompts: min(len(sc.Prompts), mostPrompts), ctx: search, room: cmp.Or(level, 40), random: rand.New(rand.NewPCG(uint64(sc.Seed), 0)),
 		queue: map[int][]job{}, proposed: map[string]bool{}, behaviours: map[string]bool{}, targets: map[target]bool{},
 		timeouts: map[string]time.Duration{}, untimed: map[string][]job{}, findings: map[cause]*finding{},
 	}
-	x.lab = &lab{scenario: &sc, byN: map[int]*trial{}, byID: map[string]*trial{},
-		atSeal: func(p plan, s *results.Session) { x.do(func() { x.suspect(p, s, true) }) }}
 	if x.tools, err = sc.Toolset(nil); err != nil {
 		return nil, err
 	}
 	progress := o.Progress
-	o.OnEvent, o.OnSession, o.Progress = x.lab.onEvent, x.lab.onSession, nil
-	if x.lab.stage, err = harness.Start(ctx, &sc, o); err != nil {
+	o.OnEvent, o.OnSession, o.Progress = x.onEvent, x.onSession, nil
+	if x.stage, err = harness.Start(ctx, &sc, o); err != nil {
 		return nil, err
 	}
 	x.start = time.Now()
@@ -82,7 +86,7 @@ func Run(ctx context.Context, given *scenarios.Scenario, budget time.Duration, o
 	x.do(stop)
 	x.playing.Wait()
 
-	r, err := x.lab.stage.Close()
+	r, err := x.stage.Close()
 	if err != nil {
 		return nil, err
 	}
@@ -92,10 +96,10 @@ func Run(ctx context.Context, given *scenarios.Scenario, budget time.Duration, o
 
 // oversee returns when the search should stop.
 func (x *explorer) oversee(budget time.Duration, progress io.Writer) {
-	for n, over := 1, false; !over && !x.lab.blind(); n++ {
+	for n, over := 1, false; !over; n++ {
 		select {
 		case <-time.After(100 * time.Millisecond):
-		case <-x.lab.stage.Done():
+		case <-x.stage.Done():
 			return
 		}
 		x.do(func() {
@@ -109,6 +113,8 @@ func (x *explorer) oversee(budget time.Duration, progress io.Writer) {
 func (x *explorer) over(budget time.Duration) bool {
 	late := time.Since(x.start) - budget
 	switch x.closing = late >= 0; {
+	case x.blind:
+		return true
 	case !x.closing:
 		return x.busy == 0 && x.covered.SinglesPlanned == 0 // the agent made no call that a fault could strike
 	case len(x.findings) > 0:

@@ -120,11 +120,11 @@ func tickets(want ...attempt) func(*visit) bool {
 	return func(v *visit) bool { return v.after(v.tickets, want...) }
 }
 
-func search(t *testing.T, budget time.Duration, agent func(harness.Env) http.Handler) (*report.Report, []Finding) {
+func search(t *testing.T, budget time.Duration, agent func(harness.Env) http.Handler) (*report.Report, []savedFinding) {
 	return searchWith(t, scenario, budget, agent)
 }
 
-func searchWith(t *testing.T, scenario string, budget time.Duration, agent func(harness.Env) http.Handler) (r *report.Report, found []Finding) {
+func searchWith(t *testing.T, scenario string, budget time.Duration, agent func(harness.Env) http.Handler) (r *report.Report, found []savedFinding) {
 	sc, err := scenarios.Parse("s.yaml", scenario)
 	require.NoError(t, err)
 	out := t.TempDir()
@@ -133,7 +133,7 @@ func searchWith(t *testing.T, scenario string, budget time.Duration, agent func(
 		require.NoError(t, err)
 		time.Sleep(time.Hour)
 	})
-	return r, r.Extra["findings"].([]Finding)
+	return r, r.Extra["findings"].([]savedFinding)
 }
 
 var planted = []struct {

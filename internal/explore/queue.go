@@ -34,8 +34,9 @@ func (x *explorer) do(step func()) {
 			return
 		}
 		x.room, x.started, x.busy = x.room-1, x.started+1, x.busy+1
-		n := x.started
-		x.playing.Go(func() { x.play(n, j) })
+		n, t := x.started, &trial{job: j}
+		x.byN[n] = t
+		x.playing.Go(func() { x.play(n, t) })
 	}
 }
 
@@ -58,24 +59,4 @@ func (x *explorer) next() (j job, ok bool) {
 		delete(x.queue, cheapest)
 	}
 	return jobs[0], true
-}
-
-// play runs a job as the nth session. Judging it does not hold up the next.
-func (x *explorer) play(n int, j job) {
-	t := x.lab.play(x.ctx, n, j.plan)
-	if t == nil { // its room stays taken, as the next would fare no better
-		x.do(func() { x.busy-- })
-		return
-	}
-	x.do(func() { x.room++ })
-	go func() {
-		s := x.lab.soFar(t)
-		if j.sealed {
-			s = <-t.sealed
-		}
-		x.do(func() {
-			x.busy--
-			j.done(s)
-		})
-	}()
 }

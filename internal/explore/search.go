@@ -79,7 +79,7 @@ func (x *explorer) propose(p plan, cost int) {
 	// A call that waits before its work may not be in the log yet when the agent answers.
 	j, tries := job{plan: p, cost: cost, sealed: single && p.rules[0].Kind == "delay" && p.rules[0].Phase == inject.Before}, 0
 	j.done = func(s *results.Session) {
-		x.suspect(p, s, false)
+		defer x.suspect(p, s, false) // last, since shrinking a hang needs the timeout that it showed
 		switch struck, later := aftermath(s); {
 		case struck != nil:
 			x.grow(j, s, struck, later)
