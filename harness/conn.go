@@ -51,7 +51,7 @@ func (c *conn) converse() {
 			go c.resume(v, time.Now().Add(v.reply.Hold))
 			return
 		}
-		if !v.deliver() {
+		if !v.deliver(0) {
 			break
 		}
 	}

@@ -60,22 +60,22 @@ func (v *visit) deliverAt(due time.Time) bool {
 	if fate == results.Held {
 		due = time.Time{}
 	}
-	stays := v.conn.staysUntil(due)
-	if lag := time.Since(due); !due.IsZero() {
-		// A deadline that has passed hides that the caller left while badday stood still.
-		if f.late(lag); stays && lag > beat {
-			stays = v.conn.staysUntil(time.Now().Add(time.Millisecond))
-		}
+	stays, lag := v.conn.staysUntil(due), time.Duration(0)
+	if !due.IsZero() {
+		lag = max(time.Since(due), 0)
+	}
+	if stays && lag > beat { // a deadline that has passed hides that the caller left while badday stood still
+		stays = v.conn.staysUntil(time.Now().Add(time.Millisecond))
 	}
 	if !stays {
 		v.reply.Fate = f.gone()
 	}
-	return v.deliver()
+	return v.deliver(lag)
 }
 
 // deliver sends the reply as its faults would have it: whole, torn or not at all.
 // It reports whether the connection can serve again.
-func (v *visit) deliver() bool {
+func (v *visit) deliver(lag time.Duration) bool {
 	defer v.conn.server.busy.Done()
 	reply, fate := &v.reply, v.reply.Fate
 	if reply.Stream != nil {
@@ -88,10 +88,10 @@ func (v *visit) deliver() bool {
 	case reply.Stream != nil:
 		fate = v.sendStream()
 	default:
-		v.flight.finish(fate) // first: once it has the reply, the agent may make its next call
+		v.flight.finish(fate, lag) // first: once it has the reply, the agent may make its next call
 		v.send(0)
 	}
-	v.flight.finish(fate)
+	v.flight.finish(fate, lag)
 	if v.unread != "" { // closing on unread bytes would reset the connection, and lose the reply
 		_ = v.conn.SetReadDeadline(time.Now().Add(parting))
 		_, _ = io.Copy(io.Discard, v.conn)

@@ -98,7 +98,7 @@ func (m *mcpServer) answerCall(v *visit, r *http.Request) {
 	req.Body = v.body
 	m.stage.arrive(v, req)
 	m.track(v.flight, strings.Clone(id))
-	v.work(req, e.tool)
+	m.stage.work(v, req, e.tool)
 	result := &v.reply
 	v.reply = exchange.Reply{Status: e.Status, Header: e.Header, Body: e.fill(id, resultText(result), !result.OK()), Hold: result.Hold, Fate: result.Fate}
 }
@@ -153,7 +153,7 @@ func (m *mcpServer) cancel(v *visit, id string) {
 	m.mu.Unlock()
 	for _, f := range calls {
 		if (len(v.claims) == 0 || v.claims[0] == f.session.n) && (v.given == "" || v.given == f.session.id) {
-			f.cancel()
+			f.abandon(results.Cancelled)
 			return
 		}
 	}
