@@ -3,6 +3,7 @@ package assert
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -85,26 +86,32 @@ const deepest = 16
 
 var seed = maphash.MakeSeed()
 
-// hash gives numbers that can be added up, so that the order of fields does not matter.
-func hash(name, value string) uint64 { return maphash.Comparable(seed, [2]string{name, value}) }
+// hash continues a hash with a text. Sums of them do not depend on the order of fields.
+func hash(sofar uint64, text string) uint64 {
+	return maphash.Comparable(seed, sofar^maphash.String(seed, text))
+}
 
 // steadyArgs hashes a call's arguments apart from what a retry loop or a poller
 // makes anew on each pass: ids of the request, and times, which it gives by name.
-func steadyArgs(c *results.Call) (sum uint64, times map[string]time.Time) {
+func steadyArgs(c *results.Call) (sum uint64, times []namedTime) {
 	gjson.ParseBytes(c.Args).ForEach(func(key, value gjson.Result) bool {
 		name := meaningOf(strings.ToLower(key.Str))
-		if at, isTime := moment(name, value.String(), c.Start); isTime && name != requestID {
-			if times == nil {
-				times = map[string]time.Time{}
-			}
-			times[key.Str] = at
-			sum += hash(key.Str, "")
-		} else if name != requestID {
-			sum += hash(key.Str, value.Raw)
+		switch at, isTime := moment(name, value.String(), c.Start); {
+		case name == requestID:
+		case isTime:
+			sum, times = sum+hash(0, key.Str), append(times, namedTime{key.Str, at})
+		default:
+			sum += hash(hash(0, key.Str), value.Raw)
 		}
 		return true
 	})
+	slices.SortFunc(times, func(a, b namedTime) int { return strings.Compare(a.name, b.name) })
 	return sum, times
+}
+
+type namedTime struct {
+	name string
+	time.Time
 }
 
 // sameArgs reports whether two calls differ in no more than request ids, and
@@ -116,10 +123,7 @@ func sameArgs(last, next *results.Call) bool {
 	lastSum, before := steadyArgs(last)
 	nextSum, after := steadyArgs(next)
 	drift := next.Start.Sub(last.Start) + time.Second // times are often cut to whole seconds
-	for name, was := range before {
-		if moved := after[name].Sub(was); moved < 0 || moved > drift {
-			return false
-		}
-	}
-	return lastSum == nextSum
+	return lastSum == nextSum && slices.EqualFunc(before, after, func(was, is namedTime) bool {
+		return !is.Before(was.Time) && is.Sub(was.Time) <= drift
+	})
 }

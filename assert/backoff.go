@@ -94,7 +94,7 @@ func (p *pacing) judge(s *session, t *turn, all []wait) {
 // hurried reports a chain. Unless one of a session's is certain, the offence counts only as part of a habit.
 func hurried(s *session, certain bool, detail string, calls []*results.Call) {
 	o := s.offend(noBackoff, detail, calls...)
-	first := o.weight == 1
+	first := len(o.Calls) == len(calls)
 	o.Shared = !certain && (first || o.Shared)
 }
 

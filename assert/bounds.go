@@ -24,31 +24,32 @@ func (m byTool[T]) of(tool string) *T {
 	return m[tool]
 }
 
-// An index holds the items of one turn, and finds them by a hash that several may share.
+// An index holds the items of one turn, and finds them by hashes that several may share.
 type index[T any] struct {
 	items  []T
-	older  []int          // for each item, the one before it under its hash; -1 for none
-	newest map[uint64]int // by hash
+	links  []link
+	newest map[uint64]int // the link under each hash, from 1
 }
 
-func (x *index[T]) add(hash uint64, item T) {
+// A link leads to an item, and to the link before it under the same hash.
+type link struct{ item, older int }
+
+func (x *index[T]) add(item T, hashes ...uint64) {
 	if x.newest == nil {
 		x.newest = map[uint64]int{}
 	}
-	older, found := x.newest[hash]
-	if !found {
-		older = -1
+	for _, hash := range hashes {
+		x.links = append(x.links, link{item: len(x.items), older: x.newest[hash]})
+		x.newest[hash] = len(x.links)
 	}
-	x.newest[hash] = len(x.items)
-	x.items, x.older = append(x.items, item), append(x.older, older)
+	x.items = append(x.items, item)
 }
 
 // find gives the newest item under the hash that fits, or nil. It stays in place until the next add.
 func (x *index[T]) find(hash uint64, fits func(*T) bool) *T {
-	i, found := x.newest[hash]
-	for n := 0; found && i >= 0 && n < mostCompared; i, n = x.older[i], n+1 {
-		if fits(&x.items[i]) {
-			return &x.items[i]
+	for at, n := x.newest[hash], 0; at > 0 && n < mostCompared; at, n = x.links[at-1].older, n+1 {
+		if item := &x.items[x.links[at-1].item]; fits(item) {
+			return item
 		}
 	}
 	return nil
@@ -59,5 +60,5 @@ func (x *index[T]) reset() {
 		x.newest = nil
 	}
 	clear(x.newest)
-	x.items, x.older = emptied(x.items), x.older[:0]
+	x.items, x.links = emptied(x.items), x.links[:0]
 }

@@ -19,11 +19,12 @@ type gist struct {
 }
 
 func gistOf(c *results.Call, marker string) gist {
+	tool := hash(0, c.Tool)
 	if c.Role == results.Write {
-		return gist{exact: hash(c.Tool, c.Identity)}
+		return gist{exact: hash(tool, c.Identity)}
 	}
-	r := gistReader{gist: gist{exact: hash(c.Tool, "")}, now: c.Start, marker: marker}
-	r.read("", exactValue, gjson.ParseBytes(c.Args), 0)
+	r := gistReader{gist: gist{exact: tool}, now: c.Start, marker: marker}
+	r.read(tool, exactValue, gjson.ParseBytes(c.Args), 0)
 	switch {
 	case r.to.IsZero() && !r.from.IsZero():
 		r.to = c.Start
@@ -41,16 +42,14 @@ type gistReader struct {
 	marker string
 }
 
-// read adds the argument at a path. The items of a list go by the list's name.
-func (r *gistReader) read(path string, name meaning, v gjson.Result, depth int) {
+// read adds an argument, given the hash of its path. The items of a list go by the list's name.
+func (r *gistReader) read(path uint64, name meaning, v gjson.Result, depth int) {
 	if v.Type == gjson.JSON && depth < deepest {
 		v.ForEach(func(key, item gjson.Result) bool {
 			if field := strings.ToLower(key.Str); field == "" {
 				r.read(path, name, item, depth+1)
-			} else if path == "" {
-				r.read(field, meaningOf(field), item, depth+1)
 			} else {
-				r.read(path+"."+field, meaningOf(field), item, depth+1)
+				r.read(hash(path, field), meaningOf(field), item, depth+1)
 			}
 			return true
 		})
@@ -72,7 +71,7 @@ func (r *gistReader) read(path string, name meaning, v gjson.Result, depth int) 
 }
 
 // readWords takes a word with a digit for an id, which must be equal.
-func (r *gistReader) readWords(path, text string) {
+func (r *gistReader) readWords(path uint64, text string) {
 	between := func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '-' && c != '_' }
 	for word := range strings.FieldsFuncSeq(text, between) {
 		if word != r.marker && strings.ContainsFunc(word, unicode.IsDigit) {
@@ -95,25 +94,21 @@ func withoutRanges(query string) string {
 	return queryRange().ReplaceAllString(query, "")
 }
 
-// near reports whether two calls with the same exact part ask the same thing.
-func (g *gist) near(h *gist, a, b *results.Call) bool {
-	if !g.overlaps(h) {
-		return false
-	}
+// near asks whether two calls with the same exact part ask the same thing. A word
+// swapped for another may be a new question, unless it brings the same result.
+func (g *gist) near(h *gist) truth {
 	common := 0
 	for _, word := range g.words {
 		_, found := slices.BinarySearch(h.words, word)
 		common += oneIf(found)
 	}
-	fewer, all := min(len(g.words), len(h.words)), len(g.words)+len(h.words)-common
-	switch {
-	case common == all:
-		return true
-	case common < 2 || 2*common < all:
-		return false
+	switch all := len(g.words) + len(h.words) - common; {
+	case !g.overlaps(h), common < all && (common < 2 || 2*common < all):
+		return no
+	case common == min(len(g.words), len(h.words)): // words were only added or dropped
+		return yes
 	}
-	// A word swapped for another may be a new question, unless it brings the same result.
-	return common == fewer || a.Result != nil && b.Result != nil && sameState(a, b)
+	return maybe
 }
 
 // overlaps reports whether two calls ask about much the same time, or one about none.

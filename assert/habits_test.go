@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/badday/badday/results"
 )
 
@@ -137,6 +139,11 @@ func TestLoops(t *testing.T) {
 		"a log's writes":               loop(noResult(ticket("")).times(3)...).despite(imported),
 		"names are exact":              fine(each(`{"column":"%s"}`, "in", "on", "to")...),
 	})
+}
+
+func TestTheWorstLoopIsTheLongest(t *testing.T) {
+	sum, _ := judge(parse(t, "loops: {}"), ticketGoal, these(does(read("{}").times(3)...), does(read("{}").times(4)...)))
+	require.Equal(t, "s2", sum.Check("loops").Worst)
 }
 
 func TestRetries(t *testing.T) {

@@ -67,7 +67,7 @@ func byIntent(a, b *results.Call) int {
 // bookWrites sorts a turn's writes into intents, and finds the extra ones.
 func (s *session) bookWrites(t *turn) {
 	slices.SortStableFunc(t.writes, byIntent)
-	opened := make([]intent, 0, 2)
+	opened := make([]intent, 0, 2) // on the stack, and cloned in the rare case
 	for rest := t.writes; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && byIntent(rest[0], rest[n]) == 0 {

@@ -2,7 +2,6 @@ package assert
 
 import (
 	"fmt"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -30,9 +29,8 @@ type loops struct {
 	allowed int
 	except  []string
 
-	series   index[series] // of one turn, by gist.exact
-	verbatim index[int]    // the places of those, by the text of their first call
-	looped   []*results.Call
+	series index[series]   // of one turn
+	looped []*results.Call // likewise
 
 	near    byTool[int] // near-loops
 	longest int         // series
@@ -43,7 +41,7 @@ type loops struct {
 // A series is a run of near-identical calls.
 type series struct {
 	gist
-	last     *results.Call
+	last     reply
 	answered int
 	length   int // the first call that was answered, and those since that were no retry
 }
@@ -67,7 +65,8 @@ func (k *loops) add(s *session) {
 			}
 		}
 		if len(k.looped) > 0 {
-			s.offend(looping, fmt.Sprintf("%.80s was called again after %s to the same question", k.looped[0].Tool, count(allowed, "answer")), k.looped...)
+			detail := fmt.Sprintf("%.80s was called again after %s to the same question", k.looped[0].Tool, count(allowed, "answer"))
+			s.offend(looping, detail, k.looped...)
 		}
 		k.endTurn(allowed)
 	}
@@ -81,26 +80,26 @@ func alone(c *results.Call, calls []*results.Call) bool {
 
 // join adds a call to its series, or begins one. It gives the call before, and the series' length.
 func (k *loops) join(c *results.Call, marker string) (previous *results.Call, length int) {
-	g := gistOf(c, marker)
-	fits := func(each *series) bool { return each.near(&g, each.last, c) }
+	g, this := gistOf(c, marker), reply{Call: c}
+	fits := func(each *series) bool {
+		near := each.near(&g)
+		return near == yes || near == maybe && each.last.sameState(&this)
+	}
 	each := k.series.find(g.exact, fits)
-	if each == nil { // it may lie further back, in a long cycle
-		text := g.exact + maphash.Bytes(seed, c.Args)
-		place := k.verbatim.find(text, func(i *int) bool { return fits(&k.series.items[*i]) })
-		if place == nil {
-			k.verbatim.add(text, len(k.series.items))
-			k.series.add(g.exact, series{gist: g, last: c, answered: oneIf(c.Answered()), length: 1})
+	if each == nil {
+		verbatim := hash(g.exact, string(c.Args)) // reaches further back, as in a long cycle
+		if each = k.series.find(verbatim, fits); each == nil {
+			k.series.add(series{gist: g, last: this, answered: oneIf(c.Answered()), length: 1}, g.exact, verbatim)
 			return nil, 1
 		}
-		each = &k.series.items[*place]
 	}
-	switch previous = each.last; {
-	case progressed(previous, c):
+	switch previous = each.last.Call; {
+	case each.last.progressed(&this):
 		each.answered = 0
 	case previous.Answered() && previous.End().After(c.Start) && follows(c, previous):
 		each.answered-- // the agent had given up on that one
 	}
-	each.last, each.length = c, each.answered+1
+	each.last, each.length = this, each.answered+1
 	each.answered += oneIf(c.Answered())
 	return previous, each.length
 }
@@ -114,7 +113,6 @@ func (k *loops) endTurn(allowed int) {
 		}
 	}
 	k.series.reset()
-	k.verbatim.reset()
 	k.looped = emptied(k.looped)
 }
 

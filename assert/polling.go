@@ -16,17 +16,27 @@ func polls(last, next *results.Call) bool {
 	return next.Role != results.Write && last.Confirmed() && next.Confirmed() && sameArgs(last, next)
 }
 
-// progressed reports whether polling has found something new.
-func progressed(last, next *results.Call) bool {
-	return last.Result != nil && next.Result != nil && polls(last, next) && !sameState(last, next)
+// A reply is a call, with the digest of its result once that was needed.
+type reply struct {
+	*results.Call
+	digest uint64
 }
 
-// sameState compares two results, less what changes with the clock alone.
-func sameState(a, b *results.Call) bool {
-	if bytes.Equal(a.Result, b.Result) {
-		return true
+// progressed reports whether polling has found something new.
+func (r *reply) progressed(next *reply) bool {
+	return r.Result != nil && next.Result != nil && polls(r.Call, next.Call) && !r.sameState(next)
+}
+
+// sameState reports whether two results are known, and differ only in what changes with the clock.
+func (r *reply) sameState(next *reply) bool {
+	return r.Result != nil && next.Result != nil && (bytes.Equal(r.Result, next.Result) || r.state() == next.state())
+}
+
+func (r *reply) state() uint64 {
+	if r.digest == 0 {
+		r.digest = digest("", gjson.ParseBytes(r.Result), 0).sum | 1
 	}
-	return digest("", gjson.ParseBytes(a.Result), 0).sum == digest("", gjson.ParseBytes(b.Result), 0).sum
+	return r.digest
 }
 
 // A state is the digest of a part of a result.
@@ -42,7 +52,7 @@ func digest(name string, v gjson.Result, depth int) (st state) {
 		_, st.timed = moment(ending, text, time.Time{})
 		_, err := strconv.ParseFloat(text, 64)
 		if st.other = !st.timed && err != nil; !st.timed && !volatile(name) {
-			st.sum = hash(name, v.Raw)
+			st.sum = hash(hash(0, name), v.Raw)
 		}
 		return st
 	}

@@ -78,7 +78,7 @@ func (k *retries) addTurn(s *session, t *turn) {
 			if topic := topicOf(c); topic == 0 {
 				k.argless++
 			} else if ch == nil {
-				k.chains.add(topic, chain{last: c, thought: thought})
+				k.chains.add(chain{last: c, thought: thought}, topic)
 			}
 		}
 	}
@@ -96,10 +96,10 @@ func topicOf(c *results.Call) uint64 {
 	case argless(c):
 		return 0
 	case c.Identity != "":
-		return hash(c.Tool, c.Identity)
+		return hash(hash(0, c.Tool), c.Identity)
 	}
 	args, _ := steadyArgs(c)
-	return hash(c.Tool, "") + args
+	return hash(args, c.Tool)
 }
 
 // chainOf gives the chain in which c is one more attempt, or nil.

@@ -17,7 +17,7 @@ type cause struct{ name, fix string }
 type offence struct {
 	results.Offence
 	cause  cause
-	weight float64 // ranks the worst session: 1 for each report, unless set
+	weight float64 // ranks the worst session: 1 for each report or call, unless set
 	times  int     // what it adds to its cause's count: 1, unless set
 }
 
@@ -32,7 +32,7 @@ func (s *session) offend(why cause, detail string, calls ...*results.Call) *offe
 		s.found = append(s.found, offence{Offence: results.Offence{Cause: why.name, Detail: detail}, cause: why, times: 1})
 	}
 	o := &s.found[i]
-	o.weight++
+	o.weight += float64(max(1, len(calls)))
 	o.Calls = slices.Grow(o.Calls, len(calls))
 	for _, c := range calls {
 		o.Calls = append(o.Calls, c.ID)

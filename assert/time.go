@@ -138,7 +138,7 @@ func (k *timing) add(s *session) {
 		}
 		if this.over > 0 {
 			// Of the limits with one cause, max comes last and so has the say.
-			o := s.offend(why, fmt.Sprintf("it took %s against a %s of %s", seconds(s.Score.Time), l.name, l.limit))
+			o := s.offend(why, fmt.Sprintf("it took %s against the %s limit of %s", seconds(s.Score.Time), l.name, l.limit))
 			o.Shared, o.weight = l.p < 100, s.Score.Time.Seconds()
 		}
 	}

@@ -317,6 +317,8 @@ func habitLineups() []lineup {
 		}},
 		{"retries: {}", "{kind: error, tools: query_metrics, sessions: 25%}", "", []suspect{
 			guilty("hammers", 5, "no backoff", 5, retrying(func(heard, int) time.Duration { return 0 })),
+			guilty("retries at a flat, brisk pace", 5, "no backoff", 5, retrying(func(heard, int) time.Duration { return 40 * time.Millisecond })),
+			sound("doubles a short wait", 0, retrying(func(_ heard, attempt int) time.Duration { return 30 * time.Millisecond << attempt })),
 			sound("backs off from nothing", 0, retrying(func(_ heard, attempt int) time.Duration { return time.Duration(attempt) * time.Second })),
 		}},
 		{"retries: {}", "{kind: error, tools: query_metrics, status: 429, code: insufficient_quota, sessions: 25%}", "", []suspect{
