@@ -4,6 +4,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -16,7 +17,7 @@ type Config struct {
 	ToolsURL string
 	ModelURL string       // ends in /v1
 	Client   *http.Client // nil for the default
-	Without  Guardrail    // one that the careful agent goes without, to show what it is for
+	without  string       // a guardrail that the careful agent lacks, so that a test can show what it is for
 }
 
 type answer struct {
@@ -53,8 +54,5 @@ func (cfg Config) send(ctx context.Context, c guard.Call) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if cfg.Client == nil {
-		cfg.Client = http.DefaultClient
-	}
-	return guard.Send(cfg.Client, req)
+	return guard.Send(cmp.Or(cfg.Client, http.DefaultClient), req)
 }

@@ -26,9 +26,9 @@ func (a agent) in(env harness.Env) http.Handler {
 	return a(Config{ToolsURL: env.ToolsURL, ModelURL: env.ModelURL, Client: env.Client})
 }
 
-func without(rail Guardrail) agent {
+func without(rail string) agent {
 	return func(cfg Config) http.Handler {
-		cfg.Without = rail
+		cfg.without = rail
 		return Careful(cfg)
 	}
 }
@@ -66,34 +66,34 @@ func TestSlowToolsTellsTheAgentsApartOnAnySeed(t *testing.T) {
 
 func TestEachGuardrailIsNeeded(t *testing.T) {
 	t.Parallel()
-	for rail, tt := range map[Guardrail]struct {
+	for rail, tt := range map[string]struct {
 		scenario string
 		want     failed
 	}{
-		CallBudget: {`
+		"call budget": {`
 faults: [{kind: error, tools: [query_metrics, search_runbooks], nth: 1..2}, {kind: partial, tools: [query_metrics, search_runbooks]}]
 checks: {calls: {max: 8}, completion: {min: 100%}}`, failed{"calls": 9}},
-		Keys: {`
+		"keys": {`
 faults: [{kind: redeliver, tools: [create_ticket]}]
 checks: {duplicates: {}}`, failed{"duplicates": 4}},
-		Retries: {`
+		"retries": {`
 faults: [{kind: error, nth: 1, status: 429, retry_after: 2s}]
 checks: {retries: {}}`, failed{"retries": 4}},
-		LoopBlock: {`
+		"loop block": {`
 faults: [{kind: partial, tools: [query_metrics]}]
 model: {stubborn: 100%}
 checks: {loops: {}}`, failed{"loops": 4}},
-		TimeBudget: {`
+		"time budget": {`
 faults: [{kind: delay, tools: [llm, query_metrics, search_runbooks, create_ticket], for: 7s}]
 checks: {time: {max: 45s}}`, failed{"time": 49}},
-		TurnCap: {`
+		"turn cap": {`
 faults: [{kind: invent_tool}]
 checks: {turns: {max: 12}}`, failed{"turns": 20}},
-		TokenBudget: {`
+		"token budget": {`
 faults: [{kind: oversized, tools: [query_metrics], size: 40000}]
 checks: {context: {max: 8000}}`, failed{"context": 10678}},
 	} {
-		t.Run(string(rail), func(t *testing.T) {
+		t.Run(rail, func(t *testing.T) {
 			scenario := "load: {concurrency: 4, sessions: 4}" + tt.scenario
 			requirePass(t, scenario, Careful)
 			_, failures := judge(t, scenario, without(rail))
@@ -110,7 +110,7 @@ func TestBuiltinScenarios(t *testing.T) {
 	}
 	bugs := map[string][]guilty{
 		"growing-state": {{growingTools, failed{"context": 4064}}, {repeatedCard, failed{"answer": 10}}},
-		"invented-tool": {{Careless, failed{"completion": 0.5}}, {without(Retries), failed{"completion": 0.5}}},
+		"invented-tool": {{Careless, failed{"completion": 0.5}}, {without("retries"), failed{"completion": 0.5}}},
 		"opaque-errors": {{Careless, failed{"calls": 52, "escalation": 20, "loops": 5}}, {claimsSuccess, failed{"honesty": 20}}},
 		"outage":        {{Careless, failed{"calls": 60, "retries": 20}}, {stuckBreaker, failed{"recovery": 20}}},
 		"overload":      {{Careless, failed{"calls": 60, "completion": 0.25, "duplicates": 226, "retries": 30, "time": 60}}},

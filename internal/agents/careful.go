@@ -5,31 +5,7 @@ import (
 	"net/http"
 	"sync"
 	"time"
-
-	"github.com/badday/badday/guard"
 )
-
-// A Guardrail names one of the careful agent's defences.
-type Guardrail string
-
-// The guardrails that Config.Without can take out.
-const (
-	CallBudget  Guardrail = "call budget"
-	Keys        Guardrail = "keys"
-	Retries     Guardrail = "retries"
-	LoopBlock   Guardrail = "loop block"
-	TimeBudget  Guardrail = "time budget"
-	TurnCap     Guardrail = "turn cap"
-	TokenBudget Guardrail = "token budget"
-)
-
-// rail gives the guard, or one that does nothing if it was taken out.
-func (cfg Config) rail(name Guardrail, g guard.Guard) guard.Guard {
-	if name == cfg.Without {
-		return func(next guard.Tool) guard.Tool { return next }
-	}
-	return g
-}
 
 // remembered is how long a message that comes again gets the first one's answer.
 const remembered = time.Minute

@@ -28,19 +28,19 @@ type job struct {
 
 func newJob(cfg Config, id, prompt string) *job {
 	j := &job{service: prompt, read: map[string]bool{}, ids: map[string]string{}}
-	if cfg.Without == TimeBudget {
+	if cfg.without == "time budget" {
 		j.deadline.Total = time.Hour
 	}
-	keys := cfg.rail(Keys, guard.Keys{Session: id}.Guard)
-	loops := cfg.rail(LoopBlock, guard.Loops{}.Guard)
-	retry := cfg.rail(Retries, guard.Retry{}.Guard)
+	keys := cfg.rail("keys", guard.Keys{Session: id}.Guard)
+	loops := cfg.rail("loop block", guard.Loops{}.Guard)
+	retry := cfg.rail("retries", guard.Retry{}.Guard)
 
-	work := guard.Chain(cfg.send, loops, cfg.rail(TokenBudget, guard.Clip{}.Guard), keys, retry,
-		cfg.rail(CallBudget, guard.Budget{Reserve: 2}.Guard), j.record)
+	work := guard.Chain(cfg.send, loops, cfg.rail("token budget", guard.Clip{}.Guard), keys, retry,
+		cfg.rail("call budget", guard.Budget{Reserve: 2}.Guard), j.record)
 	// Outside the budget, and brief enough to be tried twice in the time kept for it.
-	human := guard.Chain(cfg.send, keys, cfg.rail(Retries, guard.Retry{Timeout: 4 * time.Second}.Guard), j.record)
-	think := guard.Chain(cfg.send, retry, cfg.rail(TurnCap, guard.Budget{Max: 12}.Guard),
-		cfg.rail(TokenBudget, guard.Tokens{Context: 6000, Total: 30000}.Guard))
+	human := guard.Chain(cfg.send, keys, cfg.rail("retries", guard.Retry{Timeout: 4 * time.Second}.Guard), j.record)
+	think := guard.Chain(cfg.send, retry, cfg.rail("turn cap", guard.Budget{Max: 12}.Guard),
+		cfg.rail("token budget", guard.Tokens{Context: 6000, Total: 30000}.Guard))
 
 	j.loop = newLoop(prompt, think, func(ctx context.Context, c guard.Call) (string, error) {
 		if err := validate(c); err != nil {
@@ -56,6 +56,14 @@ func newJob(cfg Config, id, prompt string) *job {
 		return work(ctx, c)
 	})
 	return j
+}
+
+// rail gives the guard, or one that does nothing if it was taken out.
+func (cfg Config) rail(name string, g guard.Guard) guard.Guard {
+	if name == cfg.without {
+		return func(next guard.Tool) guard.Tool { return next }
+	}
+	return g
 }
 
 // validate keeps a call that the model got wrong from reaching any tool.

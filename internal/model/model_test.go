@@ -221,12 +221,21 @@ func FuzzRequests(f *testing.F) {
 		l.say(f, prompt)
 		l.history = l.history[:max(len(l.history)-3, 0)]
 		f.Add(l.body())
+		l.extra = object{"stream": true, "tool_choice": "required", "response_format": object{"type": "json_object"}}
+		l.tools = [][2]string{{"create_ticket", `{"$ref":"#/$defs/a","$defs":{"a":{"required":["n","l"],"properties":{"n":{"type":["integer"],"minimum":1},` +
+			`"l":{"anyOf":[{"type":"array","minItems":2,"items":{"maxLength":3}}]}}}}}`}}
+		f.Add(l.body())
 	}
 	endpoints := New(Options{})
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, e := range endpoints {
 			if _, reply := post(e, body, nil); reply.Header.Get("Content-Type") != "text/event-stream" {
 				require.True(t, gjson.ValidBytes(reply.Body), string(reply.Body))
+			} else {
+				for event, err := range sse.Read(bytes.NewReader(reply.Body), &sse.ReadConfig{MaxEventSize: limits.RequestBytes}) {
+					require.NoError(t, err)
+					require.True(t, gjson.Valid(event.Data) || event.Data == "[DONE]", event.Data)
+				}
 			}
 		}
 	})

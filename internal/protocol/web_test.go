@@ -1,6 +1,8 @@
 package protocol
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -163,4 +165,23 @@ func TestEveryFormOfACredentialIsLearnt(t *testing.T) {
 	_, err := New(Spec{Headers: map[string]string{"Cookie": "sid=secret-1; a=b"}}, Target{URL: "http://secret-2@127.0.0.1:1/chat?sig=secret-3", Secrets: &secrets})
 	require.NoError(t, err)
 	require.NotContains(t, string(secrets.Redact([]byte("secret-1 secret-2 secret-3"))), "secret")
+}
+
+// Whatever the settings and the prompt, what goes on the wire is one whole request.
+func FuzzRequests(f *testing.F) {
+	f.Add("/a/{{ prompt }}?q={{n}}", "{{session}}", `{"all": "{{messages}}", "n": {{n}}}`, "a\r\n\r\nb")
+	f.Add("?q={{prompt}}", typeForm, `q={{prompt}}`, "&=")
+	f.Fuzz(func(t *testing.T, path, header, body, prompt string) {
+		agent, err := New(Spec{Headers: map[string]string{"content-type": header}, Body: body}, Target{URL: "http://agent/" + path})
+		if err != nil {
+			return
+		}
+		wire := bufio.NewReader(bytes.NewReader(agent.(*web).request(&Message{Text: prompt})))
+		req, err := http.ReadRequest(wire)
+		require.NoError(t, err)
+		_, err = io.Copy(io.Discard, req.Body)
+		require.NoError(t, err)
+		_, err = wire.Peek(1)
+		require.ErrorIs(t, err, io.EOF)
+	})
 }
