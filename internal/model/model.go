@@ -59,7 +59,7 @@ func (e *endpoint) Decode(r *http.Request, body []byte) *exchange.Request {
 	t := &transcript{open: map[string][]int{}}
 	e.read(body, t)
 	req := &exchange.Request{Tool: results.Model, HTTP: r, Body: body, Payload: t, Usage: &results.Usage{
-		Real: e.upstream != nil, Model: strings.Clone(firstOf(t.Model, 80)), Input: tokens(len(body)) + t.recalled,
+		Real: e.upstream != nil, Model: strings.Clone(firstOf(t.Model, 80)), Input: tokens(len(body)) + t.recalledTokens,
 		Tools: len(t.offers), RepeatedTools: t.repeatedOffers(), Orphans: t.orphans(), Fingerprint: xxhash.Sum64(body),
 	}}
 	if e.upstream == nil || t.malformed == notJSON { // a real model is the judge of what it takes

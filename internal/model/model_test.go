@@ -128,6 +128,13 @@ func TestMemoryIsBounded(t *testing.T) {
 	require.False(t, m.recall("0", &transcript{}))
 }
 
+func TestALongTurnTakesMemoryInProportion(t *testing.T) {
+	l := loop{dialect: "previous_response_id", results: map[string][]string{"query_metrics": {"Error: no"}}}
+	l.say(t, prompt)
+	require.Len(t, l.calls, 20)
+	require.Less(t, l.endpoint.(*endpoint).codec.(responses).memory.size, 20*1000)
+}
+
 func TestMalformedRequestsAreExplained(t *testing.T) {
 	for _, c := range [][3]string{
 		{"chat", `{"messages":[`, "not a JSON object"},

@@ -14,7 +14,6 @@ type transcript struct {
 	settings
 	toolbox
 	format    raw // the schema of a structured answer
-	recalled  int // tokens of the history that the request only refers to
 	malformed string
 
 	asked    []raw  // the user's messages that began this turn
@@ -22,6 +21,10 @@ type transcript struct {
 	calls    []call
 	turn     int  // where in calls this turn begins, until finish drops the others
 	answered bool // the model has had its last word, so a user's message begins a turn
+
+	// The history that the request only refers to. A new turn leaves its calls behind.
+	before                        *recollection
+	recalledCalls, recalledTokens int
 
 	open     map[string][]int // the calls that have no result yet, by id; some providers repeat one
 	unpaired []string
@@ -91,8 +94,9 @@ func (t *transcript) message(role string, content raw) {
 	case role != "user":
 	case t.answered:
 		t.asked, t.turn, t.answered = append(t.asked[:0], content), len(t.calls), false
+		t.before, t.recalledCalls = nil, 0
 	default:
-		t.asked = append(t.asked, content)
+		t.asked, t.before = append(t.asked, content), nil // no call has been made, and the prompt is no longer that one
 	}
 }
 
