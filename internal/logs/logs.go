@@ -122,16 +122,19 @@ func (l *load) unpackTraces() error {
 
 // sessions hands over each shelved session, numbered in order of start.
 func (l *load) sessions(each func(*results.Session)) error {
-	l.rows.number()
+	starts := l.rows.starts()
+	ties := make([]int32, len(starts)) // how many sessions of each moment have had their number
 	hinted := map[string]bool{}
 	return gather(&l.rows, func(id string, records []string) (*results.Session, error) {
 		if len(records) > limits.SessionCalls {
 			return nil, fmt.Errorf("session %.80q has more than %d rows, the limit; is log.columns.session the right column?", id, limits.SessionCalls)
 		}
 		s := shelvedSession(id, records, l.Label)
-		s.N = l.rows.numberOf(id)
+		s.N, _ = slices.BinarySearch(starts, l.rows.startOf(id))
 		return s, nil
 	}, func(s *results.Session) {
+		ties[s.N]++
+		s.N += int(ties[s.N])
 		from, to := s.Span()
 		if l.facts.Start.IsZero() || from.Before(l.facts.Start) {
 			l.facts.Start = from

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
 	"slices"
@@ -37,13 +38,11 @@ type bin struct {
 	tail    []byte
 	extents []extent
 	spilled int64
-	last    start
-	first   map[uint64]int64 // each key's earliest time and later its number, by its hash
-}
-
-type start struct {
-	time int64
-	hash uint64
+	last    struct {
+		time int64
+		hash uint64
+	}
+	first map[uint64]int64 // each key's earliest time, by its hash
 }
 
 type extent struct{ offset, size int64 }
@@ -61,7 +60,7 @@ func (s *shelf) put(key string, time int64, record []byte) error {
 		if first, ok := b.first[hash]; !ok || time < first {
 			b.first[hash] = time
 		}
-		b.last = start{time, hash}
+		b.last.time, b.last.hash = time, hash
 	}
 	switch size := len(b.tail) + len(key) + len(record) + 2*binary.MaxVarintLen32; {
 	case size > binBytes/16 && cap(b.tail) < binBytes: // this is no small log, so grow once
@@ -108,28 +107,18 @@ func (s *shelf) close() {
 	}
 }
 
-// number gives each key its place, from 1, in order of earliest time. No record may come after.
-func (s *shelf) number() {
-	var starts []start
+// starts gives each key's earliest time, in order.
+func (s *shelf) starts() (times []int64) {
 	for i := range s.bins {
-		for hash, time := range s.bins[i].first {
-			starts = append(starts, start{time, hash})
-		}
+		times = slices.AppendSeq(times, maps.Values(s.bins[i].first))
 	}
-	slices.SortFunc(starts, func(a, b start) int {
-		if a.time != b.time {
-			return cmp.Compare(a.time, b.time)
-		}
-		return cmp.Compare(a.hash, b.hash)
-	})
-	for i, start := range starts {
-		s.bins[start.hash%binCount].first[start.hash] = int64(i + 1)
-	}
+	slices.Sort(times)
+	return times
 }
 
-func (s *shelf) numberOf(key string) int {
+func (s *shelf) startOf(key string) int64 {
 	hash := xxhash.Sum64String(key)
-	return int(s.bins[hash%binCount].first[hash])
+	return s.bins[hash%binCount].first[hash]
 }
 
 // gather builds a value from each key's records, on several cores, and hands
