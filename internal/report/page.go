@@ -114,7 +114,7 @@ func (v *view) waterfall(t *story, number int) waterfall {
 	w, span, skipped := waterfall{story: t, Number: number}, time.Millisecond.Seconds(), 0
 	for _, st := range t.abridged() {
 		span = max(span, (st.At + st.Took).Seconds())
-		if skipped += st.Skipped; st.uneventful() && !st.call.Copy {
+		if skipped += st.Skipped; st.uneventful() && !st.Call.Copy {
 			w.Model = append(w.Model, st)
 		} else {
 			st.Skipped, skipped = skipped, 0

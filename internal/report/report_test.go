@@ -266,6 +266,7 @@ func TestALogsCredentialIsHiddenWhereverTheSessionRepeatsIt(t *testing.T) {
 	for name, content := range files {
 		require.NotContains(t, content, secret, name)
 	}
+	require.Contains(t, files["report.html"], `<dt>Result</dt><dd><code>refused [redacted]</code>`)
 	require.Contains(t, files["timeline"], "error 500 after 5ms: refused [redacted]")
 }
 

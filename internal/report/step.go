@@ -12,7 +12,7 @@ import (
 
 // A step is one line of a story: a call, or the beginning or the end of a turn.
 type step struct {
-	call         *results.Call
+	Call         *results.Call
 	begins, ends *results.Turn
 
 	At, Took time.Duration
@@ -31,8 +31,7 @@ type words struct {
 	Tone    string // a class of page.css: ok, partial, lost, error, model, said or broke
 	Faults  string
 	HeldFor time.Duration // how long faults held a reply whose caller left
-
-	Key, Args, Result string
+	Key     string
 }
 
 func (st *step) show(check string, marks ...string) {
@@ -44,7 +43,7 @@ func (st *step) show(check string, marks ...string) {
 
 // uneventful reports whether a step is the model's and went well, or is not the agent's at all.
 func (st step) uneventful() bool {
-	c := st.call
+	c := st.Call
 	return c != nil && (c.Copy || c.Tool == results.Model && c.Confirmed() && len(c.Faults)+len(st.Marks) == 0)
 }
 
@@ -58,7 +57,7 @@ func (t *story) describe(steps []step, said int) []step {
 			st.words = ending(st.ends)
 			st.Heard = t.quote(join(": ", st.ends.Error, st.ends.Answer), said)
 		default:
-			if st.words = t.call(st.call); st.uneventful() {
+			if st.words = t.call(st.Call); st.uneventful() {
 				st.Tone = "model"
 			}
 			st.Heard = cut(st.Heard, said)
@@ -82,10 +81,7 @@ func ending(turn *results.Turn) *words {
 
 // call says what the tool did, apart from what the agent heard.
 func (t *story) call(c *results.Call) *words {
-	w := &words{
-		Who: clip(c.Tool, nameBytes), Did: t.quote(did(c), 2*nameBytes), Faults: spellFaults(c.Faults),
-		Key: t.quote(c.Key, nameBytes), Args: t.quote(string(c.Args), payloadBytes), Result: t.quote(string(c.Result), payloadBytes),
-	}
+	w := &words{Who: clip(c.Tool, nameBytes), Did: t.quote(did(c), 2*nameBytes), Faults: spellFaults(c.Faults), Key: t.quote(c.Key, nameBytes)}
 	if w.Heard, w.Tone = heard(c); w.Tone == "error" {
 		w.Heard = join(": ", w.Heard, t.quote(c.Error, payloadBytes/2))
 	}

@@ -50,6 +50,12 @@ func (t *story) quote(text string, bytes int) string {
 	return clip(strings.TrimSpace(string(t.secrets.Redact([]byte(text)))), bytes)
 }
 
+// Payload quotes a call's arguments or result. It looks for their own
+// credentials again, since the set of the whole session's is bounded.
+func (t *story) Payload(doc []byte) string {
+	return t.quote(string(setting.HideCredentials(doc)), payloadBytes)
+}
+
 // Figures sums up the session.
 func (t *story) Figures() []string {
 	score := &t.session.Score
@@ -122,7 +128,7 @@ func stepsOf(s *results.Session) []step {
 	last := map[[2]string]*results.Call{}
 	for i := range s.Calls {
 		c := &s.Calls[i]
-		calls[i] = step{At: c.Start.Sub(from), Took: c.Took, call: c}
+		calls[i] = step{At: c.Start.Sub(from), Took: c.Took, Call: c}
 		if c.ToTool() {
 			intent := [2]string{c.Tool, cmp.Or(c.Identity, string(c.Args))}
 			before := last[intent]
