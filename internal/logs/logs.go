@@ -56,7 +56,8 @@ func Open(paths []string, o Options) results.Source {
 		defer l.spans.close()
 		l.decoders.New = func() any { return &decoder{load: l} }
 		l.workers.SetLimit(min(runtime.GOMAXPROCS(0), 2*mostCores))
-		if err := cmp.Or(l.readPaths(paths), l.workers.Wait(), l.refusal()); err != nil {
+		err := l.readPaths(paths)
+		if err := cmp.Or(l.workers.Wait(), l.refusal(), err); err != nil {
 			return nil, err
 		}
 		l.facts.Run = results.Run{Format: results.Format, Origin: results.Imported, Name: filepath.Base(display(paths[0]))}

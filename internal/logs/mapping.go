@@ -50,20 +50,21 @@ type column struct {
 	member string
 }
 
+const ownRank = 100 // of a column that the mapping names
+
 // columns gives the meanings of each folded name.
 func (m Mapping) columns() map[string][]column {
-	const own = 100
 	known := map[string][]column{}
 	for f, names := range fieldNames {
 		for i, name := range names {
 			if m.Columns[names[0]] == "" {
-				known[fold(name)] = []column{{field: field(f), rank: int8(own - 1 - i)}}
+				known[fold(name)] = []column{{field: field(f), rank: int8(ownRank - 1 - i)}}
 			}
 		}
 	}
 	for f, name := range mainNames() {
 		if m.Columns[name] != "" {
-			known[fold(m.Columns[name])] = []column{{field: field(f), rank: own}}
+			known[fold(m.Columns[name])] = []column{{field: field(f), rank: ownRank}}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Columns)) {

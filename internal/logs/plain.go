@@ -86,6 +86,9 @@ func (d *decoder) addCells() (err error) {
 	if r.time, err = d.Mapping.time(c.text[fTime]); err != nil {
 		return err
 	}
+	if c.rank[fTurn] == ownRank {
+		r.flags |= mapped
+	}
 	if r.tool != "" {
 		r.args, r.result = asObject(c.payload(fArgs)), c.payload(fResult)
 	}

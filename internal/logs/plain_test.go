@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
@@ -75,12 +76,24 @@ func TestTurns(t *testing.T) {
 		"no prompts":               {rows(call, answer, call, call, answer), []int{0, 1, 1}, []results.Ending{results.Answered, results.Answered}},
 		"calls alone":              {rows(call, call), []int{0, 0}, nil},
 		"all on every row":         {rows(ask+","+call+","+answer, ask+","+call+","+answer), []int{0, 0}, []results.Ending{results.Answered}},
+		"steps that are called turns": {rows(ask+`,"turn":1`, call+`,"turn":1`, call+`,"turn":2`, answer+`,"turn":3`, `"prompt":"q","turn":1`, call+`,"turn":1`, call+`,"turn":2`),
+			[]int{0, 0, 1, 1}, []results.Ending{results.Answered, results.Unseen}},
+		"steps and no prompts":     {rows(call+`,"turn":1`, call+`,"turn":2`), []int{0, 0}, nil},
+		"turns that overlap":       {rows(ask+`,"turn":1`, ask+`,"turn":2`, call+`,"turn":1`, call+`,"turn":2`), []int{0, 1}, []results.Ending{results.Unseen, results.Unseen}},
+		"the model's prompts":      {rows(ask, `"tool":"llm","prompt":"m","answer":"n"`, call, `"prompt":"o","input_tokens":9`, call, answer), []int{0, 0, 0, 0}, []results.Ending{results.Answered}},
+		"a row for each turn":      {rows(ask+","+answer+`,"input_tokens":9`, `"prompt":"q","answer":"b","input_tokens":9`), []int{0, 1}, []results.Ending{results.Answered, results.Answered}},
 		"a late write, no prompts": {rows(call, answer, call), []int{0, 0}, []results.Ending{results.Answered}},
 	} {
 		s := read(t, c.log)[0]
 		require.Equal(t, c.turnOf, each(s.Calls, func(c results.Call) int { return c.Turn }), name)
 		require.Equal(t, c.endings, each(s.Turns, func(t results.Turn) results.Ending { return t.Ending }), name)
 	}
+}
+
+func TestAMappedColumnAlwaysNamesTurns(t *testing.T) {
+	sessions, _, err := try(t, rows(`"tool":"x","turn":1`, `"tool":"x","turn":2`), Mapping{Columns: map[string]string{"turn": "turn"}})
+	require.NoError(t, err)
+	require.Equal(t, 1, sessions[0].Calls[1].Turn)
 }
 
 func TestOwnColumns(t *testing.T) {
@@ -116,6 +129,7 @@ func TestAnUnreadableRowIsNamedAndTheRestJudged(t *testing.T) {
 		rows(`"tool":"x"`, `"level":"info"`):                     "input:2 cannot be read: it has no tool, prompt or answer",
 		"[\n" + first + ",\n\n" + `{"tool":"x"}]`:                "input:5 cannot be read: it has no time",
 		"[\n" + first + `,{"time":`:                              "input:3 cannot be read: the JSON is cut short",
+		"[\n" + first:                                            "input:3 cannot be read: the JSON is cut short",
 		"Title\n" + header + good + "1773478800,a,x,1,2\n":       "input:4 cannot be read: it has 5 cells",
 		header + good + "1773478800,a,x,-1\n":                    "input:3 cannot be read: duration_ms",
 		header + good + "1.77348E+09,a,x,1\n":                    `input:3 cannot be read: "1.77348E+09" is not a time`,
@@ -343,10 +357,41 @@ func FuzzOpen(f *testing.F) {
 	})
 }
 
+func FuzzCell(f *testing.F) {
+	for _, seed := range []string{"2026-03-14 09:00:06.2", "14.03.2026 9:00:00 PM +01", "1.7734788001e+09", "4'200,5 ms", "HTTP 503: timed out"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		d := decoder{load: new(load)}
+		if at, err := d.Mapping.time(text); err == nil {
+			require.GreaterOrEqual(t, at, int64(0))
+		}
+		if took, err := d.amount(text, time.Millisecond); err == nil {
+			require.GreaterOrEqual(t, took, int64(0))
+		}
+		if utf8.ValidString(text) {
+			require.Equal(t, text, uncell(cell(text)))
+		}
+		new(row).setOutcome(text, 0)
+	})
+}
+
+func BenchmarkExport(b *testing.B) {
+	day := Synthetic(2000, 1)
+	for name, w := range map[string]func(io.Writer) Writer{"lines": LinesWriter, "csv": CSVWriter} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				b.SetBytes(int64(len(write(b, w, day))))
+			}
+		})
+	}
+}
+
 func BenchmarkOpen(b *testing.B) {
 	day := Synthetic(20000, 1)
 	for name, log := range map[string]string{"lines": write(b, LinesWriter, day), "csv": write(b, CSVWriter, day), "otlp": jsonOf(otlp(steps(day[:2000]), genAI, asHex)),
-		"protobuf": protobuf(b, steps(day[:2000]))} {
+		"protobuf": protobuf(b, steps(day[:2000])), "jaeger": jsonOf(obj{"data": each(steps(day[:2000]), jaeger)}),
+		"langfuse": jsonOf(each(steps(day[:2000]), langfuse)), "langsmith": jsonOf(each(steps(day[:2000]), langSmith))} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(log)))
 			for o := options(b); b.Loop(); {

@@ -36,6 +36,7 @@ const (
 	redelivered
 	mock
 	traced // its turn is named after its trace
+	mapped // the scenario says which column names its turn
 )
 
 func (r *row) is(flag int64) bool { return r.flags&flag != 0 }

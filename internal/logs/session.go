@@ -43,12 +43,11 @@ func session(id string, rows []*row, label func(*results.Call)) *results.Session
 		return cmp.Or(cmp.Compare(a.stage(), b.stage()), cmp.Compare(a.order, b.order))
 	})
 	rows = withoutCopies(rows)
-	calls, t := 0, turns{first: -1}
+	calls, t := 0, newTurns(rows)
 	for _, r := range rows {
 		if r.tool != "" {
 			calls++
 		}
-		t.prompted = t.prompted || r.is(asks)
 	}
 	s := &results.Session{ID: id, Calls: make([]results.Call, 0, calls)}
 	var w writes

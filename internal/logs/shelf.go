@@ -194,6 +194,7 @@ func (r *binReader) read(s *shelf, b *bin, each func(key string, records []strin
 			return err
 		}
 	}
+	b.first = nil
 	return nil
 }
 

@@ -141,3 +141,18 @@ func TestAToolsErrorInALangSmithPatchIsAFailure(t *testing.T) {
 		run+`"dotted_order":"","end_time":1773478801,"outputs":{"output":{"type":"tool","status":"error","content":"the desk is down"}}}`)
 	require.Equal(t, []string{"create_ticket unknown"}, tools(sessions[0]))
 }
+
+func FuzzSpans(f *testing.F) {
+	all := steps(Synthetic(1, 1))[:3]
+	f.Add([]byte(protobuf(f, all)), true)
+	for _, convention := range []func(step) obj{genAI, openInference, openLLMetry} {
+		f.Add([]byte(jsonOf(otlp(all, convention, asHex))), false)
+	}
+	f.Fuzz(func(t *testing.T, body []byte, isProtobuf bool) {
+		spans, err := DecodeOTLP(body, isProtobuf)
+		if err != nil || len(spans) == 0 {
+			return
+		}
+		Traces([][]Span{spans}, Options{}, func(s *results.Session) { require.NotEmpty(t, jsonOf(s)) })
+	})
+}
