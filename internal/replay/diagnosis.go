@@ -25,6 +25,8 @@ const (
 // and otherwise only counts. The zero value is empty.
 type Diagnosis struct {
 	hours   map[int64]*tally // by hours since 1970
+	last    *tally           // the hour that was asked for last, which is nearly always the next too
+	lastAt  int64
 	tools   map[string]*tally
 	overlap overlap
 	looping int
@@ -60,13 +62,14 @@ func (t *tally) add(c *results.Call) {
 	}
 }
 
-func (d *Diagnosis) hour(at time.Time) *tally {
-	t := d.hours[at.Unix()/3600]
-	if t == nil {
-		t = new(tally)
-		d.hours[at.Unix()/3600] = t
+func (d *Diagnosis) hour(t time.Time) *tally {
+	if at := t.Unix() / 3600; d.last == nil || at != d.lastAt {
+		if d.hours[at] == nil {
+			d.hours[at] = new(tally)
+		}
+		d.last, d.lastAt = d.hours[at], at
 	}
-	return t
+	return d.last
 }
 
 func (d *Diagnosis) tool(name string) *tally {

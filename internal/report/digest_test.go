@@ -105,11 +105,11 @@ func TestASpreadRoundsUpToTwoDigits(t *testing.T) {
 	})
 }
 
-// BenchmarkDigestAdd times a session that is not kept.
+// BenchmarkDigestAdd times a session that is not kept, in a run of an hour.
 func BenchmarkDigestAdd(b *testing.B) {
 	d, s := NewDigest(), incident(100)
 	for n := range keptOverall {
-		d.Add(incident(n))
+		d.Add(shifted(incident(n), time.Hour))
 	}
 	b.ReportAllocs()
 	for b.Loop() {
