@@ -531,27 +531,25 @@ func TestWithNoCandidateTheEndJudgesAllTraces(t *testing.T) {
 	})
 }
 
-// Whatever a request or a damaged journal holds, the watch answers and starts again.
+// Whatever a request or a line of the journal holds, the watch goes on and answers.
 func FuzzRequestsAndJournal(f *testing.F) {
-	seed := newRig(f, nil)
-	batch := seed.encode("v2", seed.turn(1, "A", "B")...)
-	seed.post(batch)
-	line, err := os.ReadFile(seed.journal.path)
+	r := newRig(f, nil)
+	batch := r.encode("v2", r.turn(1, "A", "B")...)
+	r.post(batch)
+	line, err := os.ReadFile(r.journal.path)
 	require.NoError(f, err)
 	for _, body := range [][]byte{batch, zipped(batch), line, []byte(`{"metadata":{"baseline":"v1","candidate":"v2"}}`)} {
 		f.Add(body)
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		onFakeClock(t, nil, func(r *rig) {
-			_, err := r.journal.file.Write(body)
-			require.NoError(t, err)
-			r.restart()
-			for _, encoding := range []string{"", "gzip"} {
-				require.Contains(t, []int{200, 400}, r.post(body, "Content-Encoding", encoding).Code)
-			}
-			r.wait(patience)
-			require.Contains(t, []int{400, 412}, r.request("POST", "/flagger", body).Code)
-			require.NoError(t, r.conclude().JSON(io.Discard))
-		})
+		r.store = &store{bounds: r.store.bounds, rules: r.store.rules, meter: r.store.meter, byID: map[string]*trace{}}
+		require.NoError(t, os.WriteFile(r.journal.path, body, 0o600))
+		require.NoError(t, r.journal.replay(r.store))
+		for _, encoding := range []string{"", "gzip"} {
+			require.Contains(t, []int{200, 400}, r.post(body, "Content-Encoding", encoding).Code)
+		}
+		r.store.settle(time.Now().Add(time.Hour))
+		require.Contains(t, []int{400, 412}, r.request("POST", "/flagger", body).Code)
+		require.NoError(t, r.conclude().JSON(io.Discard))
 	})
 }
