@@ -77,21 +77,22 @@ func (x *explorer) searched(raw results.Summary, found int) results.Check {
 		Name: "coverage", Verdict: results.Inconclusive, Value: float64(x.covered.Singles), Limit: float64(x.covered.SinglesPlanned),
 		Measured: x.covered.String(), Rule: "every single fault", Detail: "tried " + x.covered.String(),
 	}
-	// A check that saw an offence, and could neither prove nor clear it.
-	unproven := slices.IndexFunc(raw.Checks, func(k results.Check) bool {
-		return k.Verdict == results.Inconclusive && (k.Name == "duplicates" && raw.Totals.Possible > 0 ||
-			slices.ContainsFunc(slices.Collect(maps.Keys(x.findings)), func(c cause) bool { return c.check == k.Name }))
-	})
+	// A check may have seen offences that no one session proves, as possible duplicates or a run's budget of them.
+	suspected := map[string]bool{"duplicates": raw.Totals.Duplicates+raw.Totals.Possible > 0}
+	for c := range x.findings {
+		suspected[c.check] = true
+	}
+	unproven := slices.IndexFunc(raw.Checks, func(k results.Check) bool { return suspected[k.Name] && k.Verdict != results.Pass })
 	switch evidence := raw.Check("evidence"); {
-	case x.blind:
+	case x.blind || raw.Unattributed > 0:
 		c.Detail, c.Fix = "calls could not be tied to a session, so no plan could be aimed at them", "Run badday doctor on this scenario."
 	case evidence.Name != "":
 		c.Detail, c.Fix = evidence.Detail, evidence.Fix
 	case x.late && found == 0:
 		c.Detail, c.Fix = "calls came after their session's drain, too late for the search", "Raise `drain`."
-	case unproven >= 0:
+	case unproven >= 0 && found == 0:
 		k := raw.Checks[unproven]
-		c.Detail, c.Fix = k.Name+" could not tell: "+k.Detail, k.Fix
+		c.Detail, c.Fix = "no one session proves what "+k.Name+" saw: "+k.Detail, k.Fix
 	case !x.triedSingles():
 		c.Fix = "Give it longer with --for, or more sessions with --concurrency."
 	case 2*x.covered.Missed > x.covered.Singles:

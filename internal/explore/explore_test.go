@@ -262,9 +262,13 @@ func TestNoFindingIsNoPassWhereTheFaultsWereNotMet(t *testing.T) {
 	require.Equal(t, results.Inconclusive, r.Summary.Verdict, "the second prompt's calls were not known in time")
 }
 
-func TestAPossibleDuplicateIsNoPass(t *testing.T) {
+func TestDuplicatesThatNoSessionProvesAreNoPass(t *testing.T) {
 	r, found := search(t, 15*time.Second, agent(when(tickets("lost"), func(v *visit) { v.service, v.key = "payments "+v.service, "other "+v.key })))
 	require.Empty(t, found)
 	require.Equal(t, results.Inconclusive, r.Summary.Verdict)
 	require.Contains(t, r.Summary.Check("coverage").Detail, "possible duplicate")
+
+	r, found = searchWith(t, strings.Replace(scenario, "duplicates: {}", "duplicates: {max: 4}", 1), 15*time.Second, agent(when(tickets("lost"), (*visit).freshKey)))
+	require.Empty(t, found)
+	require.Contains(t, r.Summary.Check("coverage").Detail, "no one session proves what duplicates saw")
 }
