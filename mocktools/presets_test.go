@@ -100,6 +100,13 @@ func TestTicketSearch(t *testing.T) {
 	require.Equal(t, `["T-1"]`, find(c, marker))
 }
 
+func TestTicketSearchFindsJirasIssues(t *testing.T) {
+	c := newCaller(t, "create_ticket: {preset: jira}")
+	c.call("create_ticket", issue("Errors on "+marker))
+	require.Equal(t, `["OPS-1","Errors on `+marker+`"]`, c.do("GET /tickets?service="+marker, "").get("tickets.0.[id,title]"))
+	require.Equal(t, "[]", c.do("GET /tickets?service=dns", "").get("tickets"))
+}
+
 func TestSearchLagsBehindWrites(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCaller(t, "jira: {}")

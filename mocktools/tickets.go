@@ -40,12 +40,15 @@ func findTickets() preset {
 func serveTickets(t *Tool, req *exchange.Request) exchange.Reply {
 	service := normalise(loose.Parse(req.Args).Get("service"), req.Marker)
 	found, hid := t.set.tickets.search(req, func(k *ticket) bool {
-		return service == "" || service == normalise(k.get("service"), req.Marker)
+		if about := k.get("service"); about.Exists() {
+			return service == "" || service == normalise(about, req.Marker)
+		}
+		return k.builtIn && strings.Contains(strings.ToLower(string(k.args)), service) // it has another shape, such as Jira's
 	})
 	tickets := make([]string, len(found))
 	for i, k := range found {
 		tickets[i] = string(marshal(object{
-			"id": k.id, "service": k.get("service").Str, "title": k.get("title").Str,
+			"id": k.id, "service": k.get("service").Str, "title": k.get("[title,fields.summary].0").Str,
 			"status": "open", "created": time.Unix(0, k.at).UTC().Format(time.RFC3339),
 		}))
 	}
@@ -57,9 +60,10 @@ func serveTickets(t *Tool, req *exchange.Request) exchange.Reply {
 // A ticket is a write that a search can find.
 type ticket struct {
 	written
-	id     string
-	args   []byte
-	marker string // of its session, if the ticket holds it
+	id      string
+	args    []byte
+	marker  string // of its session, if the ticket holds it
+	builtIn bool   // create_ticket made it
 }
 
 func (k *ticket) get(path string) gjson.Result { return loose.Parse(k.args).Get(path) }
@@ -80,7 +84,7 @@ const (
 )
 
 func (x *ticketIndex) add(req *exchange.Request, id string, w written) {
-	k := &ticket{written: w, id: id, args: req.Args}
+	k := &ticket{written: w, id: id, args: req.Args, builtIn: req.Tool == "create_ticket"}
 	if args := loose.View(k.args); req.Marker != "" && (strings.Contains(args, req.Marker) || strings.Contains(strings.ToLower(args), req.Marker)) {
 		k.marker = req.Marker
 	}

@@ -117,4 +117,7 @@ func (t *Tool) judgeWrite(req *exchange.Request, r *exchange.Reply) {
 	case r.ID == "":
 		r.Effect = results.Unknown
 	}
+	if t.searchable && r.Effect == results.Created { // or a mock search would deny it, and invite a second
+		t.set.tickets.add(req, r.ID, first)
+	}
 }

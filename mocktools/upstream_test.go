@@ -108,6 +108,7 @@ func TestEffectOfARealWrite(t *testing.T) {
 		require.Equal(t, test[2], outcome(c.keyed(test[0]).with("Answer", test[1]).file("down")))
 	}
 	require.Len(t, s.seen(), len(tests))
+	require.Equal(t, `["X-1","X-2","X-1"]`, c.do("GET /tickets?service="+marker, "").get("tickets.#.id"))
 	require.Equal(t, 3*time.Second, c.with("Answer", "429").file("down").RetryAfter)
 
 	gone := newService(t, nil)
