@@ -23,6 +23,7 @@ type keyStore struct {
 	young, old map[uint64]written // by the key's hash
 	file       *os.File
 	runs       []run
+	newest     uint32 // the last ordinal in any of them
 }
 
 // A run is one generation on disk: a table of records, half of them empty, in
@@ -46,7 +47,7 @@ func (s *keyStore) claim(key string, req *exchange.Request, lifetime time.Durati
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if w, known = s.young[hash]; !known {
-		if w, known = s.old[hash]; !known {
+		if w, known = s.old[hash]; !known && uint32(req.N) <= s.newest {
 			w, known = s.read(hash, uint32(req.N))
 		}
 	}
@@ -109,7 +110,7 @@ func (s *keyStore) spill() (err error) {
 		return err
 	}
 	if _, err = s.file.Write(table); err == nil {
-		s.runs = append(s.runs, r)
+		s.runs, s.newest = append(s.runs, r), max(s.newest, r.last)
 	}
 	return err
 }

@@ -22,7 +22,7 @@ func (s *Set) Label(c *results.Call, marker string) {
 	if t == nil {
 		return
 	}
-	t.noteCredentials(c.Args, marker)
+	s.Secrets.AddJSON(c.Args, t.isCredential, marker) // a model may put the marker in any argument
 	if c.Role = t.Role; t.Role == results.Read {
 		return
 	}
@@ -45,10 +45,9 @@ func (s *Set) LabelLogged(c *results.Call) {
 	}
 }
 
-// noteCredentials adds those in a JSON text to the run's secrets. The
-// session's marker is none, though a model may put it in any argument.
-func (t *Tool) noteCredentials(json []byte, marker string) {
-	t.set.Secrets.AddJSON(json, func(name, value string) bool { return value == marker || slices.Contains(t.spec.Key, name) })
+// isCredential is asked about each string of each call, so it knows the declared arguments by heart.
+func (t *Tool) isCredential(name string) bool {
+	return !t.arguments.property(name).harmless && setting.IsCredential(name) && !slices.Contains(t.spec.Key, name)
 }
 
 // longestIdentity is what the log keeps in full. A longer one is known by its hash.
@@ -59,7 +58,7 @@ func (t *Tool) identity(args gjson.Result, marker string) string {
 	parts := make([]string, 0, 4)
 	for _, path := range t.spec.Identity {
 		part := normalise(args.Get(path), marker)
-		if part != "" && setting.IsCredential(path) { // redacted, all of its values would be one
+		if part != "" && t.isCredential(path) { // redacted, all of its values would be one
 			part = hash(part)
 		}
 		parts = append(parts, part)

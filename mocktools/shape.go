@@ -26,6 +26,7 @@ type shape struct {
 	required   []string
 	items      *shape
 	takesEmpty bool // "" is a value, and does not stand for none
+	harmless   bool // its name is no credential's
 }
 
 var anything = new(shape)
@@ -50,7 +51,8 @@ func (r *shapeReader) read(field string, schema gjson.Result) *shape {
 			}
 		case keyword == "properties" && value.IsObject():
 			for name, inner := range value.All() {
-				s.properties[name.Str] = r.read(field+".properties."+name.Str, inner)
+				p := r.read(field+".properties."+name.Str, inner)
+				s.properties[name.Str], p.harmless = p, !setting.IsCredential(name.Str)
 			}
 		case keyword == "required" && value.IsArray() && len(value.Array()) < 64:
 			for name := range value.Values() {

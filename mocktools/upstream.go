@@ -88,7 +88,7 @@ func (t *Tool) forward(ctx context.Context, req *exchange.Request) exchange.Repl
 		call = t.callMCP
 	}
 	r, reached := call(ctx, u, req)
-	t.noteCredentials(r.Body, req.Marker)
+	u.secrets.AddJSON(r.Body, t.isCredential, req.Marker)
 	if reached && t.Role != results.Read && (t.inert == nil || !t.inert(loose.Parse(req.Args))) {
 		t.judgeWrite(req, &r)
 	}

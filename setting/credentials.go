@@ -104,23 +104,23 @@ func HideCredentials(doc []byte) []byte { return CredentialsIn(doc).Redact(doc) 
 func CredentialsIn(docs ...[]byte) *Secrets {
 	found := &Secrets{}
 	for _, doc := range docs {
-		found.AddJSON(doc, nil)
+		found.AddJSON(doc, IsCredential, "")
 	}
 	return found
 }
 
 // AddJSON remembers each string of a JSON text that follows a credential's name,
-// unless harmless, which may be nil, says otherwise. It reads the text once, however deep it is.
-func (s *Secrets) AddJSON(doc []byte, harmless func(name, value string) bool) {
+// but for one that is known to be none. It reads the text once, however deep it is.
+func (s *Secrets) AddJSON(doc []byte, isCredential func(name string) bool, except string) {
 	if s == nil {
 		return
 	}
 	name := ""
 	for quoted, rest := nextString(unsafe.String(unsafe.SliceData(doc), len(doc))); quoted != ""; quoted, rest = nextString(rest) {
-		if strings.HasPrefix(strings.TrimLeft(rest, " \t\r\n"), ":") {
+		if strings.HasPrefix(strings.TrimSpace(rest), ":") {
 			name = quoted[1 : len(quoted)-1]
-		} else if len(quoted) >= len(head{})+2 && IsCredential(name) {
-			if value := gjson.Parse(quoted).Str; harmless == nil || !harmless(name, value) {
+		} else if len(quoted) >= len(head{})+2 && isCredential(name) {
+			if value := gjson.Parse(quoted).Str; value != except {
 				s.Add(value)
 			}
 		}
