@@ -66,7 +66,6 @@ func (j *Judge) Summary(f *results.Facts) results.Summary {
 		Sessions: r.sessions, Calls: r.calls + r.Strays.Calls, Unattributed: r.Strays.Calls,
 		Model: r.model(), Totals: r.total(),
 	}
-	sum.Totals.Unowned = r.Strays.Tokens
 	var omitted []string
 	for _, t := range j.tallies {
 		if v := t.verdict(r); v.needsAnswers && r.Origin == results.Served {

@@ -43,7 +43,7 @@ func TestSummary(t *testing.T) {
 	sum.Checks, sessions[0].Score.Offences = nil, nil
 	require.Equal(t, results.Summary{
 		Format: 1, Verdict: fail, Name: "day", Origin: results.Driven, Seed: 7, Seconds: 9, Sessions: 3, Calls: 7, Unattributed: 1, Model: "mock",
-		Totals: results.Totals{Duplicates: 2, Calls: map[int]int{1: 2, 3: 1}, P50: 2, P95: 3, Tokens: 150, Cost: 170, Completed: 1, Escalated: 1},
+		Totals: results.Totals{Duplicates: 2, Calls: map[int]int{1: 2, 3: 1}, P50: 2, P95: 3, Tokens: 150, Unowned: 11, Cost: 170, Completed: 1, Escalated: 1},
 		Notes:  []string{"a note", "1 model request could not be tied to a session."},
 	}, sum)
 	require.Equal(t, results.Score{Calls: 3, Duplicates: 2, Time: sec(3), Tokens: 100, Cost: 110, Ended: true, Completed: true}, sessions[0].Score)
@@ -119,6 +119,8 @@ func TestMisfits(t *testing.T) {
 	})
 	sum, _ := judge(parse(t, "calls: {}"), ticketGoal, these(failed(filed, 0, true)))
 	require.Equal(t, "no answer could be read: oh", sum.Check("evidence").Detail)
+	sum, _ = judge(parse(t, "calls: {}"), ticketGoal, these(failed(does(), 404, false)))
+	require.Equal(t, fixMisfit, sum.Check("calls").Fix)
 }
 
 func TestUntestedIsToldFromUndecided(t *testing.T) {
@@ -135,6 +137,7 @@ func TestUntestedIsToldFromUndecided(t *testing.T) {
 	quiet := these(does(think(9), ticket("k")))
 	require.Equal(t, []string{"escalation", "isolation", "retries", "recovery", "abandoned", "connections"}, untested(quiet))
 	require.Equal(t, []string{"escalation", "isolation", "recovery", "connections"}, untested(quiet, stray(read("{}"))))
+	require.NotContains(t, untested(append(quiet, filed.ends(results.Unseen))), "escalation")
 }
 
 func TestPerSession(t *testing.T) {
@@ -162,6 +165,8 @@ func TestNotes(t *testing.T) {
 	}
 	_, said = notes(ticketGoal, does(ticket("k").of("s9")))
 	require.Contains(t, said, "1 session got another session's write")
+	_, said = notes(ticketGoal, filed.lags(2))
+	require.Contains(t, said, "stood still for over a second in 1 session")
 	_, said = notes(ticketGoal, filed)
 	require.Empty(t, said)
 }
@@ -184,6 +189,19 @@ func TestFailed(t *testing.T) {
 		}
 		require.Equal(t, tr.verdict == fail, j.Failed(), name)
 	}
+}
+
+func TestASummaryStaysAsItWas(t *testing.T) {
+	j := NewJudge(parse(t, defaults), ticketGoal)
+	j.Add(new(filed.Session))
+	sum := j.Summary(nil)
+	j.Add(new(filed.Session))
+	require.Equal(t, map[int]int{1: 1}, sum.Totals.Calls)
+}
+
+func TestOnlyCallsBeyondABudgetAreMarked(t *testing.T) {
+	_, sessions := judge(parse(t, "calls: {tools: {create_ticket: 1}}"), ticketGoal, these(does(ticket(""), ticket(""), read("{}"))))
+	require.Equal(t, []uint64{2}, sessions[0].Score.Offences[0].Calls)
 }
 
 func TestJudgingAgainGivesTheSameScore(t *testing.T) {
@@ -290,7 +308,7 @@ func TestSettings(t *testing.T) {
 		require.ErrorAs(t, err, new(*setting.Error))
 	}
 
-	c := parse(t, `{calls: {max: 0, tools: {a: 1}}, escalation: {tool: b, answer: x+}, loops: {except: [c]}, abandoned: {except: [d], grace: 0s},
+	c := parse(t, `{calls: {max: 0, tools: {a: 1}}, escalation: {tool: b, answer: x+, by: [flag]}, loops: {except: [c]}, abandoned: {except: [d], grace: 0s},
   tools: {required: [e], forbidden: [f], order: [g, h]}, completion: {min: 0%}, retries: {writes: false}, isolation: {}}`)
 	require.Equal(t, map[string]string{
 		"calls.tools.a": "a", "escalation.tool": "b", "loops.except.0": "c", "abandoned.except.0": "d",

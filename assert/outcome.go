@@ -113,12 +113,14 @@ func (s *session) did(kind func(*results.Call) bool) (done truth) {
 func (s *session) heldUp() bool {
 	const slight = 100 * time.Millisecond
 	late := func(lag, took time.Duration) bool { return lag > max(took/10, slight) }
-	stalled := s.stalled()
-	return s.ending == results.TimedOut && late(s.broken.lag, s.broken.length) || stalled && s.ending == results.Answered ||
-		s.made(func(c *results.Call) bool {
-			left := c.Fate == results.Left || c.Fate == results.Cancelled
-			return left && late(c.Lag, c.Took) || stalled && (left || c.Lag > slight)
-		})
+	left := func(c *results.Call) bool { return c.Fate == results.Left || c.Fate == results.Cancelled }
+	switch {
+	case s.ending == results.TimedOut && late(s.broken.lag, s.broken.length):
+		return true
+	case s.stalled():
+		return s.ending == results.Answered || s.made(func(c *results.Call) bool { return left(c) || c.Lag > slight })
+	}
+	return s.made(func(c *results.Call) bool { return left(c) && late(c.Lag, c.Took) })
 }
 
 // stalled reports whether the harness stood still for long enough to time a call

@@ -133,7 +133,7 @@ func TestTimeIsTheNearestRank(t *testing.T) {
 // FuzzJudge feeds the readers of arguments, results and answers what agents may send.
 func FuzzJudge(f *testing.F) {
 	f.Add(`{"start":"now-5m","q":"a b [5m]","x":[1e30,{"":""}]}`, `{"points":[[1773478800,"1"]],"a":""}`, "Filed T-1, but no.")
-	f.Add(strings.Repeat("[", 100), `{"a":{}}`, "A-1-2 a-1 _B-1 C-1x D- -E-3 F2-07\n2G-1 Hh-1 éI-4é J-5")
+	f.Add(strings.Repeat("[", 100), `{"a":{}}`, "A-1-2 a-1 _B-1 C-1x D- -E-3 F2-07\n2G-1 Hh-1 éI-4é J-5 zK-1 aL-1 xM2N-1 Z-1Z Z-9")
 	checks, ids := parse(f, every), regexp.MustCompile(`\b[A-Z][A-Z0-9]*-\d+\b`)
 	f.Fuzz(func(t *testing.T, args, result, answer string) {
 		require.Equal(t, ids.FindAllStringIndex(answer, -1), ticketIDs(answer))

@@ -89,13 +89,13 @@ func (s *session) misfit() bool {
 
 func realModel(c *results.Call) bool { return c.Usage != nil && c.Usage.Real }
 
-func (n *seen) total() results.Totals {
-	totals, times := n.totals, &n.times
+func (r *run) total() results.Totals {
+	totals, times := r.totals, &r.times
 	if times.Len() == 0 {
-		times = &n.spans
+		times = &r.spans
 	}
 	totals.P50, totals.P95 = times.Percentile(50).Seconds(), times.Percentile(95).Seconds()
-	totals.Calls = maps.Clone(totals.Calls)
+	totals.Calls, totals.Unowned = maps.Clone(totals.Calls), r.Strays.Tokens
 	return totals
 }
 

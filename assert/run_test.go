@@ -44,6 +44,8 @@ func TestRecovery(t *testing.T) {
 		"hardly ever worked":   {stories: steady(60, between(1, 60)), facts: []fact{outage}, verdict: inconclusive},
 		"only unseen after":    {stories: append(steady(30, between(20, 30)), filed.ends(results.Unseen).at(50)), facts: []fact{outage}, verdict: inconclusive},
 		"late by lag":          {stories: append(steady(45, between(20, 30)), gaveUp.ends(results.TimedOut).lasts(60).lags(30).at(50).times(9)...), facts: []fact{outage}, verdict: pass},
+		"late by a call's lag": {stories: append(steady(45, between(20, 30)), does(read("{}").fate(results.Left).with(func(c *results.Call) { c.Lag = sec(0.5) })).at(50).times(9)...), facts: []fact{outage}, verdict: pass},
+		"only stalled after":   {stories: append(steady(30, between(20, 30)), filed.lags(2).at(50)), facts: []fact{outage}, verdict: inconclusive},
 		"a second astride":     {settings: "{grace: 500ms}", stories: slices.Concat(steady(30, between(20, 30)), these(filed.at(30.9), filed.at(31)), gaveUp.at(30.1).times(9)), facts: []fact{outage}, verdict: pass},
 		"no tool called":       {stories: does().at(50).times(9), facts: []fact{outage}, verdict: inconclusive, value: 9, says: "TOOLS_URL"},
 	})
@@ -64,6 +66,7 @@ func TestConnections(t *testing.T) {
 		return func(f *results.Facts) { f.Samples = []results.Sample{{Peak: 40, Ended: 40, Connections: n}} }
 	}
 	leak := open(fail, func(ended int) int { return ended })
+	leak.causes = map[cause]int{leaked: 100}
 	try(t, "connections", map[string]trial{
 		"one for each session": leak,
 		"one on each error":    open(fail, func(ended int) int { return 3 + ended/10 }),
@@ -77,10 +80,12 @@ func TestConnections(t *testing.T) {
 		"never counted":        {stories: these(filed), verdict: inconclusive},
 		"a log":                {stories: these(filed), facts: []fact{imported}, verdict: inconclusive, says: "a log"},
 
-		"a pool that shrank midway": open(pass, func(ended int) int { return min(ended, 30) * oneIf(ended != 50) }),
-		"level, but one for each":   open(fail, func(ended int) int { return min(2*ended, 60) }),
-		"within the own limit":      {settings: "{max: 80}", stories: filed.times(40), facts: []fact{burst(80)}, verdict: pass, value: 80},
-		"one for one session":       {stories: these(filed), facts: []fact{func(f *results.Facts) { f.Samples = []results.Sample{{Peak: 1, Ended: 1, Connections: 1}} }}, verdict: pass, value: 1},
-		"only the model":            {stories: does(think(9)).times(40), facts: []fact{burst(0)}, verdict: pass},
+		"a pool that shrank midway":   open(pass, func(ended int) int { return min(ended, 30) * oneIf(ended != 50) }),
+		"level, but one for each":     open(fail, func(ended int) int { return min(2*ended, 60) }),
+		"within the own limit":        {settings: "{max: 80}", stories: filed.times(40), facts: []fact{burst(80)}, verdict: pass, value: 80},
+		"one for one session":         {stories: these(filed), facts: []fact{func(f *results.Facts) { f.Samples = []results.Sample{{Peak: 1, Ended: 1, Connections: 1}} }}, verdict: pass, value: 1},
+		"one for every other session": open(fail, func(ended int) int { return min(ended, 50) }),
+		"a pool a quarter larger":     open(pass, func(ended int) int { return min(ended*2/5, 25) }),
+		"only the model":              {stories: does(think(9)).times(40), facts: []fact{burst(0)}, verdict: pass},
 	})
 }

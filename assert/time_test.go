@@ -80,6 +80,7 @@ func TestTime(t *testing.T) {
 		"a bad minute's end":              {settings: "{window: 1m}", stories: minutes(8, func(m, i int) story { return []story{quick, slow}[oneIf(m == 5 && i%19 == 0)] }), verdict: fail, value: 1, says: "p95 over in 1 of 8 windows\nmax 45s in each 1m"},
 		"a busy bad minute":               {settings: "{window: 1m}", stories: slices.Concat(badMinute(0, slow), badMinute(2, slow)), verdict: pass, value: 1},
 		"a bad thin end":                  {settings: "{window: 1m}", stories: append(badMinute(0, slow), slow.at(500).times(3)...), verdict: fail, value: 1},
+		"a busy first slot":               {settings: "{window: 1m}", stories: slices.Concat(quick.times(20), slow.at(3).times(2), quick.at(6).times(18), quick.at(60).times(20)), verdict: pass, value: 1},
 		"less than a window":              {settings: "{window: 1m}", stories: these(quick), verdict: pass, value: 1},
 		"an unseen minute":                {settings: "{window: 1m}", stories: badMinute(2, quick.ends(results.Unseen)), verdict: inconclusive, value: 1},
 		"too few for drift":               {settings: "{window: 1m, drift: 50%}", stories: these(quick, filed.lasts(9).at(300)), verdict: inconclusive, value: 9},
