@@ -5,9 +5,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/internal/loose"
 )
 
 // Header names in their canonical form, which spares a conversion on each call.
@@ -38,7 +39,7 @@ func (s *Stage) claims(r *http.Request, prefix string, body []byte) []int {
 			found = names.find(found, value)
 		}
 	}
-	found = names.find(names.find(found, r.RequestURI), view(body))
+	found = names.find(names.find(found, r.RequestURI), loose.View(body))
 	if len(found) == 0 { // a key may be shared on purpose, so it contradicts no other signal
 		found = names.find(nil, r.Header.Get("Idempotency-Key"))
 	}
@@ -111,6 +112,3 @@ func givenID(r *http.Request, prefix string, body []byte) string {
 	}
 	return ""
 }
-
-// view reads bytes that never change as a string, without a copy.
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
 )
 
@@ -73,7 +74,7 @@ func (s *Stage) work(v *visit, req *exchange.Request, endpoint exchange.Endpoint
 	}
 	s.note(f.call, reply, f.session)
 	if f.session.marker != "" && req.Tool != results.Model {
-		s.sessions.show(f.session, s.names.Load().find(nil, view(reply.Body)))
+		s.sessions.show(f.session, s.names.Load().find(nil, loose.View(reply.Body)))
 	}
 }
 

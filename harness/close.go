@@ -16,7 +16,7 @@ import (
 // report. An error means that there is no verdict.
 func (s *Stage) Close() (*report.Report, error) {
 	stopped := s.awaitQuiet()
-	s.sample()
+	s.sample(true)
 	s.leavePeers()
 	s.halt(nil)
 	s.stopWork()

@@ -27,11 +27,11 @@ type envelopeKey struct{}
 // times as much as all the rest of a call.
 func (m *mcpServer) envelope(r *http.Request, body []byte) *envelope {
 	const mostForms, longestForm = 1024, 4096
-	form := formOf(r, view(body))
+	form := formOf(r, loose.View(body))
 	m.mu.Lock()
 	e := m.envelopes[form]
 	m.mu.Unlock()
-	if e != nil && loose.Valid(view(body)) {
+	if e != nil && loose.Valid(loose.View(body)) {
 		return e
 	}
 	e, buffer := new(envelope), new(visit)
@@ -75,10 +75,10 @@ func formOf(r *http.Request, body string) string {
 
 // fill gives the reply to the call of this id.
 func (e *envelope) fill(id, text string, failed bool) []byte {
-	body, _ := sjson.SetRaw(view(e.Body), "id", id)
+	body, _ := sjson.SetRaw(loose.View(e.Body), "id", id)
 	if failed {
 		body, _ = sjson.SetRaw(body, "result.isError", "true")
 	}
-	body, _ = sjson.SetRaw(body, "result.content.0.text", view(gjson.AppendJSONString(nil, text)))
+	body, _ = sjson.SetRaw(body, "result.content.0.text", loose.View(gjson.AppendJSONString(nil, text)))
 	return []byte(body)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/badday/badday/exchange"
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/loose"
 	"github.com/badday/badday/results"
 )
 
@@ -92,7 +93,7 @@ func (m *mcpServer) answerCall(v *visit, r *http.Request) {
 		m.refuse(v, &e.Reply)
 		return
 	}
-	call := gjson.Parse(view(v.body))
+	call := gjson.Parse(loose.View(v.body))
 	id := call.Get("id").Raw
 	req := e.tool.Request([]byte(call.Get("params.arguments").Raw), r)
 	req.Body = v.body
@@ -128,7 +129,7 @@ func resultText(reply *exchange.Reply) string {
 			body, _ = sjson.SetBytes(body, "retry_after", reply.RetryAfter.Seconds())
 		}
 	}
-	return view(body)
+	return loose.View(body)
 }
 
 // track keeps a call within reach of a cancellation until it is over.

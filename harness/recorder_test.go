@@ -92,3 +92,24 @@ func TestAServedSessionKeepsItsCallNumbersOverAPause(t *testing.T) {
 		require.NoError(t, err)
 	})
 }
+
+func TestConnectionsAreNotCountedWhileTheAgentStops(t *testing.T) {
+	dir := t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		s, err := idleStage(t, "", dir)
+		require.NoError(t, err)
+		leaked, far := net.Pipe()
+		s.server.admit(far)
+		end := s.agent.current.end
+		s.agent.current.end = func(grace time.Duration) {
+			_ = leaked.Close()
+			time.Sleep(grace)
+			end(grace)
+		}
+		_, err = s.Close()
+		require.NoError(t, err)
+	})
+	facts, err := results.Open(dir)(func(*results.Session) {})
+	require.NoError(t, err)
+	require.Equal(t, 1, facts.Samples[len(facts.Samples)-1].Connections)
+}

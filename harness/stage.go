@@ -53,6 +53,8 @@ type Stage struct {
 	tokens     atomic.Int64 // used by a real model
 	driven     atomic.Pointer[scenarios.Traffic]
 	troubles   sync.Map
+	sampling   sync.Mutex
+	sampled    bool // for the last time
 }
 
 // Start opens the log, serves the tools and brings up the agent. When ctx is
@@ -194,13 +196,21 @@ func (s *Stage) keepTime() {
 	for n := 1; pause.For(s.life, beat); n++ {
 		s.sessions.sweep(s.scenario.Drain.D())
 		if n%int(time.Second/beat) == 0 {
-			s.sample()
+			s.sample(false)
 		}
 		s.clock.tick()
 	}
 }
 
-func (s *Stage) sample() {
+// sample logs the state of the run. None follows the last, which is taken before
+// the agent is stopped: that closes the connections that it has leaked.
+func (s *Stage) sample(last bool) {
+	s.sampling.Lock()
+	defer s.sampling.Unlock()
+	if s.sampled {
+		return
+	}
+	s.sampled = last
 	inFlight, ended, _, _ := s.sessions.state()
 	s.log.add(results.Event{Sample: &results.Sample{
 		Time: s.clock.now(), Sessions: inFlight, Peak: int(s.sessions.peak.Load()), Ended: ended, Connections: s.server.connections(),
