@@ -81,12 +81,12 @@ func (chat) write(req *exchange.Request, t *transcript, m move) []byte {
 	}
 	delta(`"role":"assistant"`)
 	if m.tool == "" {
-		for piece := range pieces(m.text) {
+		for _, piece := range pieces(m.text) {
 			delta(`"content":` + string(piece))
 		}
 	} else {
 		delta(`"tool_calls":[{"index":0,` + call("") + `}]`)
-		for piece := range pieces(m.args) {
+		for _, piece := range pieces(m.args) {
 			delta(`"tool_calls":[{"index":0,"function":{"arguments":` + string(piece) + `}}]`)
 		}
 	}

@@ -89,7 +89,7 @@ func (messages) write(req *exchange.Request, t *transcript, m move) []byte {
 	s := newEvents()
 	s.send("message_start", `,"message":%s`, message("", "null", 1))
 	s.send("content_block_start", `,"index":0,"content_block":%s%s}`, block, blank)
-	for piece := range pieces(text) {
+	for _, piece := range pieces(text) {
 		s.send("content_block_delta", `,"index":0,"delta":{%s:%s}`, delta, piece)
 	}
 	s.send("content_block_stop", `,"index":0`)

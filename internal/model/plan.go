@@ -30,10 +30,6 @@ type Step struct {
 	When    *setting.Regexp `json:"when,omitzero" jsonschema:"take the step only if the prompt matches this"`
 }
 
-func defaultSteps() []Step {
-	return []Step{{Tool: "query_metrics"}, {Tool: "search_runbooks"}, {Tool: "create_ticket", Creates: true}}
-}
-
 // Shorthand lets a tool's name stand for a step.
 func (Step) Shorthand() string { return "tool" }
 
@@ -66,7 +62,7 @@ func (p Plan) Validate() error {
 
 func (p Plan) steps() []Step {
 	if p.Steps == nil {
-		return defaultSteps()
+		return []Step{{Tool: "query_metrics"}, {Tool: "search_runbooks"}, {Tool: "create_ticket", Creates: true}}
 	}
 	return p.Steps
 }

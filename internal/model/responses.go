@@ -125,13 +125,13 @@ func (r responses) write(req *exchange.Request, t *transcript, m move) []byte {
 	if m.tool == "" {
 		at += `,"content_index":0`
 		send("content_part.added", `%s,"part":%s`, at, part(""))
-		for piece := range pieces(m.text) {
+		for _, piece := range pieces(m.text) {
 			send("output_text.delta", `%s,"logprobs":[],"delta":%s`, at, piece)
 		}
 		send("output_text.done", `%s,"logprobs":[],"text":%s`, at, quote(m.text))
 		send("content_part.done", `%s,"part":%s`, at, part(m.text))
 	} else {
-		for piece := range pieces(m.args) {
+		for _, piece := range pieces(m.args) {
 			send("function_call_arguments.delta", `%s,"delta":%s`, at, piece)
 		}
 		send("function_call_arguments.done", `%s,"name":%s,"arguments":%s`, at, quote(m.tool), quote(m.args))

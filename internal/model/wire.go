@@ -4,7 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"iter"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -59,19 +59,11 @@ func (s *events) send(name, format string, args ...any) {
 	*s = append(fmt.Appendf(append(*s, begin...), format, args...), end...)
 }
 
-// pieces yields a text in parts, each as a JSON string, so that a stream which
+// pieces gives a text in parts, each as a JSON string, so that a stream which
 // is torn midway is torn inside its text or its arguments.
-func pieces(text string) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		size, from := max(12, len(text)/8), 0
-		for at := range text {
-			if at-from >= size {
-				if !yield(quote(text[from:at])) {
-					return
-				}
-				from = at
-			}
-		}
-		yield(quote(text[from:]))
+func pieces(text string) (quoted [][]byte) {
+	for piece := range slices.Chunk([]rune(text), max(12, len(text)/8)) {
+		quoted = append(quoted, quote(string(piece)))
 	}
+	return quoted
 }
