@@ -94,7 +94,7 @@ func conceal(name, text string, found *setting.Secrets) string {
 		var safe strings.Builder
 		copied := 0
 		for _, m := range hideout.FindAllStringSubmatchIndex(text, -1) {
-			if label := text[m[2]:m[3]]; label == "" || label == "key" || setting.IsCredential(label) {
+			if label := text[m[2]:m[3]]; label == "" || setting.IsCredentialParameter(label) {
 				value := m[4+slices.IndexFunc(m[4:], func(at int) bool { return at >= 0 }):]
 				safe.WriteString(text[copied:value[0]] + reference(cmp.Or(label, name+"_secret"), text[value[0]:value[1]], found))
 				copied = value[1]

@@ -234,7 +234,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 
 func TestCredentialsInOddPlacesAreNotSaved(t *testing.T) {
 	saved := string(parsed(t, `agent:
-  url: https://hidden0123456789abc@agent.test/chat
+  url: https://hidden0123456789abc@agent.test/chat?sv=2026&sig=hidden7
   command: curl -s -u bob:hidden1 x && docker run -u nobody:nogroup x
   env: {API_KEY_PROD: hidden2, SECRET_KEY_BASE: hidden3, DB_PWD: hidden4, AUTH_HEADER: Bearer hidden555,
     SLACK: "https://hooks.slack.com/services/T0/B0/hidden6", OPENAI_API_BASE: kept1, PWD: kept2, TOKEN_URL: kept3}`).YAML())

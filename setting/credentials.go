@@ -41,6 +41,12 @@ func IsCredential(name string) bool {
 		slices.Contains([]string{"auth", "pass", "pat", "dsn", "jwt"}, word) || word == "pwd" && before != ""
 }
 
+// IsCredentialParameter is IsCredential for a URL's query or a command's flag,
+// where shorter names hold one too: Google's key and Azure's sig.
+func IsCredentialParameter(name string) bool {
+	return name == "key" || name == "sig" || IsCredential(name)
+}
+
 func lastWord(name string) (before, word string) {
 	name = strings.TrimRightFunc(name, noLetter)
 	start := strings.LastIndexFunc(name, noLetter) + 1
@@ -58,7 +64,7 @@ func (s *Secrets) AddURL(u *url.URL) {
 	password, _ := u.User.Password()
 	s.addLogin(u.User.Username(), password)
 	for name, values := range u.Query() {
-		if IsCredential(name) || name == "key" || name == "sig" {
+		if IsCredentialParameter(name) {
 			s.Add(values[0])
 		}
 	}

@@ -32,6 +32,10 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+func TestFill(t *testing.T) {
+	require.Equal(t, "cart cart id 3 {{other}}", Fill("{{service}} {{ service }} {{session}} {{ n }} {{other}}", "cart", "id", 3))
+}
+
 func TestSecretsAreRedactedInEachForm(t *testing.T) {
 	var s Secrets
 	for _, value := range []string{`Bearer a"b/c d+e`, "lasting", "lasting-longer", "1"} {

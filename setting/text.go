@@ -23,9 +23,13 @@ func Expand(text string) (expanded string, err error) {
 	return expanded, err
 }
 
-// Fill replaces {{service}}, {{session}} and {{n}} with one session's own.
+// Fill replaces {{service}}, {{session}} and {{n}} with one session's own. They
+// may have spaces within their braces, as in Jinja and Helm.
 func Fill(text, marker, session string, n int) string {
-	text = strings.ReplaceAll(text, "{{service}}", marker)
-	text = strings.ReplaceAll(text, "{{session}}", session)
-	return strings.ReplaceAll(text, "{{n}}", strconv.Itoa(n))
+	for _, p := range [...]struct{ tight, spaced, value string }{
+		{"{{service}}", "{{ service }}", marker}, {"{{session}}", "{{ session }}", session}, {"{{n}}", "{{ n }}", strconv.Itoa(n)},
+	} {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, p.tight, p.value), p.spaced, p.value)
+	}
+	return text
 }

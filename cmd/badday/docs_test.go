@@ -58,7 +58,7 @@ func TestTheDocsScenariosLoad(t *testing.T) {
 
 // TestTheDocsCommandsRun runs the docs' commands; those of --help must at least be ones that the command line takes.
 func TestTheHelpsExamplesAreAccepted(t *testing.T) {
-	command, word := regexp.MustCompile(`badday ([^#|>&\n]*)`), regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
+	command, word := regexp.MustCompile(`badday ([^#|>&)\n]*)`), regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
 	for _, documented := range append(rootCommand().Commands(), rootCommand()) {
 		require.Contains(t, documented.Example, documented.CommandPath())
 		for _, m := range command.FindAllStringSubmatch(documented.Example, -1) {

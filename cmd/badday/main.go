@@ -63,6 +63,9 @@ Exit codes: 0 pass, 1 fail, 2 could not run, 3 inconclusive.`,
 		showCommand(),
 		watchCommand(),
 	)
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = "  source <(badday completion bash)"
 	return root
 }
 
