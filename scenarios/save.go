@@ -1,9 +1,11 @@
 package scenarios
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
 
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v4"
 )
 
@@ -11,7 +13,22 @@ import (
 func (s *Scenario) JSON() json.RawMessage { return s.withoutCredentials(nil) }
 
 // YAML gives what JSON does, as a file that Load reads back to the same scenario.
-func (s *Scenario) YAML() []byte { return AsYAML(s.JSON()) }
+func (s *Scenario) YAML() (text []byte) {
+	for key, section := range gjson.ParseBytes(s.JSON()).ForEach {
+		if !section.IsArray() || section.Raw == "[]" {
+			text = append(text, AsYAML([]byte("{"+key.Raw+":"+section.Raw+"}"))...)
+			continue
+		}
+		// A list goes entry by entry, since the library holds kilobytes for each until it is done.
+		text = append(text, key.Str+":\n"...)
+		for _, entry := range section.ForEach {
+			for line := range bytes.Lines(AsYAML([]byte("[" + entry.Raw + "]"))) {
+				text = append(append(text, "  "...), line...)
+			}
+		}
+	}
+	return text
+}
 
 // AsYAML lays out JSON in the style of a scenario.
 func AsYAML(json []byte) []byte {
