@@ -6,7 +6,10 @@ import (
 	"github.com/badday/badday/internal/loose"
 )
 
-const batchBytes = 256 << 10
+const (
+	batchBytes  = 256 << 10
+	mostWorkers = 8 // each holds a batch in memory
+)
 
 // An input is one file, which a format splits into records. They go to the
 // load's workers in batches.

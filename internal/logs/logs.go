@@ -55,7 +55,7 @@ func Open(paths []string, o Options) results.Source {
 		defer l.rows.close()
 		defer l.spans.close()
 		l.decoders.New = func() any { return &decoder{load: l} }
-		l.workers.SetLimit(min(runtime.GOMAXPROCS(0), 2*mostCores))
+		l.workers.SetLimit(min(runtime.GOMAXPROCS(0), mostWorkers))
 		err := l.readPaths(paths)
 		if err := cmp.Or(l.workers.Wait(), l.refusal(), err); err != nil {
 			return nil, err

@@ -20,7 +20,7 @@ import (
 const (
 	binCount  = 512
 	binBytes  = 32 << 10 // a bin this full goes to disk
-	mostCores = 4        // each holds a bin's sessions in memory
+	mostCores = 2        // each holds a bin's sessions in memory, and two keep a judge busy
 )
 
 // A shelf groups records by key. Keys are hashed into bins, which overflow into
