@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
@@ -94,7 +95,9 @@ func (in *input) split() error {
 	if isFramed(head) || isProtobuf(head) {
 		return in.splitBinary(isFramed(head))
 	}
-	head = in.readFrom(transform.NewReader(in.Reader, unicode.BOMOverride(transform.Nop)))
+	if len(head) > 0 && head[0] >= utf8.RuneSelf { // it may be a byte-order mark
+		head = in.readFrom(transform.NewReader(in.Reader, unicode.BOMOverride(transform.Nop)))
+	}
 	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 { // as Excel saves on a Mac
 		head = in.readFrom(transform.NewReader(in.Reader, runes.Map(lineFeed)))
 	}

@@ -18,9 +18,6 @@ import (
 
 // setStatus reads the word for how a call or a turn went.
 func (r *row) setStatus(word string) error {
-	if word != "ok" {
-		word = fold(strings.TrimSuffix(word, ".0"))
-	}
 	switch word {
 	case "ok", "success", "succeeded", "successful", "completed", "answered":
 		r.status = http.StatusOK
@@ -41,6 +38,9 @@ func (r *row) setStatus(word string) error {
 	case "stalled":
 		r.fate = string(results.Stalled)
 	default:
+		if folded := fold(strings.TrimSuffix(word, ".0")); folded != word {
+			return r.setStatus(folded)
+		}
 		code, _ := strconv.Atoi(strings.TrimRight(strings.TrimPrefix(word, "http"), "abcdefghijklmnopqrstuvwxyz"))
 		if code < 100 || code > 599 {
 			return fmt.Errorf("%.40q is no status; say what it means under log.statuses in the scenario", word)

@@ -28,9 +28,10 @@ const (
 type shelf struct {
 	bins [binCount]bin
 
-	mu   sync.Mutex
-	file *os.File
-	size int64
+	mu      sync.Mutex
+	file    *os.File
+	size    int64
+	removed bool
 }
 
 type bin struct {
@@ -86,7 +87,7 @@ func (s *shelf) spill(b *bin, key string) (err error) {
 		if s.file, err = os.CreateTemp("", "badday-log-"); err != nil {
 			return refuse(noRoom, err)
 		}
-		_ = os.Remove(s.file.Name()) // now, so that a kill leaves nothing; Windows waits for close
+		s.removed = os.Remove(s.file.Name()) == nil // now, so that a kill leaves nothing; Windows waits for close
 	}
 	n, err := s.file.Write(b.tail)
 	if err != nil {
@@ -101,7 +102,9 @@ func (s *shelf) spill(b *bin, key string) (err error) {
 }
 
 func (s *shelf) close() {
-	if s.file != nil {
+	if s.removed {
+		go s.file.Close() // freeing a large file takes a while
+	} else if s.file != nil {
 		_ = s.file.Close()
 		_ = os.Remove(s.file.Name())
 	}
@@ -132,7 +135,7 @@ func gather[T any](s *shelf, build func(key string, records []string) (T, error)
 	cores := min(runtime.GOMAXPROCS(0), mostCores)
 	batches := make([]chan batch, cores)
 	for core := range batches {
-		batches[core] = make(chan batch)
+		batches[core] = make(chan batch, 1)
 		go func() {
 			var r binReader
 			for i := core; i < binCount; i += cores {
