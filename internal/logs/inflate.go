@@ -71,7 +71,7 @@ func (m *meter) Read(p []byte) (int, error) {
 	if m.total-m.marked > limits.RecordBytes {
 		return 0, tooLong()
 	}
-	n, err := m.Reader.Read(p)
+	n, err := m.Reader.Read(p[:min(len(p), batchBytes)]) // so that no read goes far past the limit
 	m.total += int64(n)
 	return n, err
 }

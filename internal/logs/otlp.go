@@ -73,9 +73,10 @@ func attributes(v gjson.Result) attrs {
 	for pair := range v.Values() {
 		var key, value gjson.Result
 		for name, inner := range pair.ForEach {
-			if name.Str == "key" {
+			switch name.Str {
+			case "key":
 				key = inner
-			} else if name.Str == "value" {
+			case "value":
 				value = inner
 			}
 		}
