@@ -37,8 +37,8 @@ type Call struct {
 	Write bool // it changes something, so a second one may do harm
 
 	// Identity names the arguments that say what the call is for, such as a
-	// ticket's service; the others are wording. If nil, it is all arguments but
-	// "reason" and the ends of a time window.
+	// ticket's service; the others are wording. If nil, or if the call has none of
+	// them, it is all arguments but "reason" and the ends of a time window.
 	Identity []string
 
 	Key string // set by Keys; send it as the Idempotency-Key header
@@ -60,9 +60,13 @@ func Chain(tool Tool, guards ...Guard) Tool {
 
 // intent is equal for calls that want the same thing, whatever their case and spacing.
 func (c Call) intent() string {
+	identity := c.Identity
+	if len(identity) > 0 && !slices.ContainsFunc(identity, func(name string) bool { return c.Args[name] != nil }) {
+		identity = nil // misspelt, it would make every write the first, and lose the others
+	}
 	about := map[string]any{}
 	for name, value := range c.Args {
-		if slices.Contains(c.Identity, name) || c.Identity == nil && !incidental(name) {
+		if slices.Contains(identity, name) || identity == nil && !incidental(name) {
 			if text, ok := value.(string); ok {
 				value = strings.Join(strings.Fields(strings.ToLower(text)), " ")
 			}

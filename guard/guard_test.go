@@ -116,6 +116,16 @@ func TestKeysFollowSessionAndIntent(t *testing.T) {
 	require.Empty(t, key("s1", read()))
 }
 
+func TestAMisspeltIdentityLosesNoWrite(t *testing.T) {
+	sent := 0
+	tool := guard.Keys{}.Guard(func(context.Context, guard.Call) (string, error) { sent++; return "", nil })
+	for _, service := range []string{"checkout", "billing", "checkout"} {
+		_, err := tool(t.Context(), guard.Call{Write: true, Identity: []string{"servce"}, Args: map[string]any{"service": service}})
+		require.NoError(t, err)
+	}
+	require.Equal(t, 2, sent)
+}
+
 func TestKeysRepeatTheFirstAttempt(t *testing.T) {
 	s := spy{fails: []error{status(422), status(503)}}
 	tool := guard.Keys{Session: "s"}.Guard(s.tool)

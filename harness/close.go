@@ -42,7 +42,7 @@ func (s *Stage) Close() (*report.Report, error) {
 		}
 	}
 	r.Dir = s.dir
-	Suggest(r, "", s.dir)
+	r.Suggest("", s.dir)
 	return r, r.Save()
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/badday/badday/harness"
 	"github.com/badday/badday/internal/agents"
+	"github.com/badday/badday/internal/evidence"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
 )
@@ -49,7 +50,7 @@ func TestASeedGivesTheSameCountsHoweverItIsRun(t *testing.T) {
 	require.NotEqual(t, counts(whole.Summary), counts(stage(t, "seed: 8\nload: {sessions: 12}", o).Summary))
 
 	check := func(dirs ...string) results.Summary {
-		source, sc, err := harness.Evidence(dirs, "", nil)
+		source, sc, err := evidence.Open(dirs, "", nil)
 		require.NoError(t, err)
 		r, err := harness.Judge(source, sc, nil)
 		require.NoError(t, err)

@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"io"
 	"net/http"
 	"os"
@@ -37,7 +38,9 @@ func Test(t *testing.T, scenario string, agent func(Env) http.Handler) (summary 
 			t.Fatal(err)
 		}
 		var text strings.Builder
-		r.Rerun = nil
+		if r.Rerun = nil; flag.Lookup("test.artifacts").Value.String() != "true" { // the folder goes with the test
+			r.Dir, r.Show = "", nil
+		}
 		r.Print(&text)
 		t.Log("\n" + text.String())
 		summary = r.Summary

@@ -49,7 +49,7 @@ func TestAPasswordDoesNotRenameATool(t *testing.T) {
 
 func TestAUsersOwnScenarioFileIsNeverOverwritten(t *testing.T) {
 	dir := t.TempDir()
-	path := filepath.Join(dir, scenarioFile)
+	path := filepath.Join(dir, results.ScenarioFile)
 	require.NoError(t, os.WriteFile(path, []byte("# mine"), 0o644))
 	_, err := idleStage(t, "", dir)
 	require.ErrorContains(t, err, "already holds a scenario.yaml")

@@ -98,14 +98,14 @@ func (s *Stage) open() (err error) {
 	if s.dir, err = results.NewFolder(o.Out, sc.Name); err != nil {
 		return err
 	}
-	if _, err := os.Lstat(filepath.Join(s.dir, scenarioFile)); err == nil {
-		return fmt.Errorf("%s already holds a %s, which the run would overwrite; give --out a new folder", s.dir, scenarioFile)
+	if _, err := os.Lstat(filepath.Join(s.dir, results.ScenarioFile)); err == nil {
+		return fmt.Errorf("%s already holds a %s, which the run would overwrite; give --out a new folder", s.dir, results.ScenarioFile)
 	}
 	if s.log, err = newRecorder(s.dir, s.prepare, s.review.add); err != nil {
 		s.log = nil
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(s.dir, scenarioFile), sc.YAML(), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(s.dir, results.ScenarioFile), sc.YAML(), 0o644); err != nil {
 		return err
 	}
 	s.header = s.describe()
@@ -132,7 +132,7 @@ func (s *Stage) open() (err error) {
 // discardLog leaves the folder of a run that never began free for the next try.
 func (s *Stage) discardLog() {
 	if s.log != nil {
-		_, _ = s.log.writer.Discard(), os.Remove(filepath.Join(s.dir, scenarioFile))
+		_, _ = s.log.writer.Discard(), os.Remove(filepath.Join(s.dir, results.ScenarioFile))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -91,11 +92,17 @@ func await(cmd *exec.Cmd) (stdout, stderr string, exit int) {
 // freePort returns a loopback host:port on which nothing listens.
 func freePort(t testing.TB) string {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer l.Close()
-	return l.Addr().String()
+	for range 1000 { // below the ports that the system hands out, and never one twice
+		address := fmt.Sprint("127.0.0.1:", 20000+(97*int64(os.Getpid())+portsGiven.Add(1))%10000)
+		if l, err := net.Listen("tcp", address); err == nil && l.Close() == nil {
+			return address
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
+
+var portsGiven atomic.Int64
 
 // awaitPort waits until something listens on addr.
 func awaitPort(t testing.TB, addr string) {

@@ -12,6 +12,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
+// ScenarioFile is the scenario as it was run, beside the log.
+const ScenarioFile = "scenario.yaml"
+
 const (
 	segmentName    = "events-%06d.jsonl.zst"
 	segmentPattern = "events-[0-9]*.jsonl.zst"

@@ -79,7 +79,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestYAMLAsPeopleTypeIt(t *testing.T) {
-	s := parsed(t, "load: {concurrency:4, sessions:8}\nfaults: [&lost {kind:drop, tools: [create_ticket], nth: 1}, {<<: *lost, nth: 2}]\nprompts: [Is it up?]\n---\n")
+	s := parsed(t, "%YAML 1.2\n---\nload: {concurrency:4, sessions:8}\nfaults: [&lost {kind:drop, tools: [create_ticket], nth: 1}, {<<: *lost, nth: 2}]\nprompts: [Is it up?]\n---\n")
 	require.Equal(t, Traffic{Concurrency: 4, Sessions: 8}, s.Load)
 	require.Equal(t, []any{"drop", []string{"create_ticket"}, "2"}, []any{s.Faults[1].Kind, s.Faults[1].Tools, s.Faults[1].Nth.String()})
 }

@@ -42,6 +42,7 @@ func (r *reader) parse(f *file, text string) (*node, error) {
 	if marks > 2*limits.ScenarioValues { // the library would take gigabytes before the values could be counted
 		return nil, fmt.Errorf("%s is past the limit of %d lines or values; shorten it", f.name, limits.ScenarioValues)
 	}
+	text = strings.Replace(text, "%YAML 1.2\n", "%YAML 1.1\n", 1) // the library reads 1.2, and refuses to be told so
 	root := &node{file: f, line: 1}
 	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node

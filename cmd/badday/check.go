@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/badday/badday/harness"
+	"github.com/badday/badday/internal/evidence"
 	"github.com/badday/badday/internal/replay"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
@@ -36,7 +37,7 @@ func checkCommand() *cobra.Command {
 
 // judgeEvidence judges runs or logs, and gives a log the diagnosis of its day.
 func judgeEvidence(cmd *cobra.Command, paths []string, scenario string) (*report.Report, error) {
-	source, sc, err := evidence(cmd, paths, scenario)
+	source, sc, err := openEvidence(cmd, paths, scenario)
 	if err != nil {
 		return nil, err
 	}
@@ -50,14 +51,14 @@ func judgeEvidence(cmd *cobra.Command, paths []string, scenario string) (*report
 		return nil, err
 	}
 	r.Sections = day.Sections(&r.Summary)
-	harness.Suggest(r, scenario, paths...)
+	r.Suggest(scenario, paths...)
 	return r, nil
 }
 
-// evidence opens runs or logs. A signal while they are read ends badday, which
+// openEvidence opens runs or logs. A signal while they are read ends badday, which
 // has nothing to clean up then and may be waiting on standard input.
-func evidence(cmd *cobra.Command, paths []string, scenario string) (results.Source, *scenarios.Scenario, error) {
-	source, sc, err := harness.Evidence(paths, scenario, cmd.InOrStdin())
+func openEvidence(cmd *cobra.Command, paths []string, scenario string) (results.Source, *scenarios.Scenario, error) {
+	source, sc, err := evidence.Open(paths, scenario, cmd.InOrStdin())
 	return func(each func(*results.Session)) (*results.Facts, error) {
 		defer context.AfterFunc(cmd.Context(), func() { os.Exit(int(exitCouldNotRun)) })()
 		return source(each)

@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/badday/badday/harness"
 	"github.com/badday/badday/internal/compare"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
@@ -23,12 +22,12 @@ margin, and passes if every measure is shown to be within its margin.`,
 	scenario := cmd.Flags().String("scenario", "", "take checks and margins from `FILE` (default: the candidate's own, and for logs those of slow-tools)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		r, err := compare.Saved([2]string(paths), func(path string) (results.Source, *scenarios.Scenario, error) {
-			return evidence(cmd, []string{path}, *scenario)
+			return openEvidence(cmd, []string{path}, *scenario)
 		})
 		if err != nil {
 			return err
 		}
-		harness.Suggest(r, *scenario, paths[1])
+		r.Suggest(*scenario, paths[1])
 		return out.save(cmd, r)
 	}
 	return cmd

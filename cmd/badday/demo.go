@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/badday/badday/harness"
+	"github.com/badday/badday/internal/process"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
@@ -77,7 +78,7 @@ func onBothAgents(ctx context.Context, run func(ctx context.Context, mode string
 // bundledAgent has this program start one of its agents, as a user's would be started.
 func bundledAgent(mode string) (scenarios.Agent, error) {
 	self, err := os.Executable()
-	return scenarios.Agent{Command: harness.Quote(self) + " agent --mode " + mode, Ready: "/healthz", Timeout: setting.Duration(75 * time.Second)}, err
+	return scenarios.Agent{Command: process.Quote(self) + " agent --mode " + mode, Ready: "/healthz", Timeout: setting.Duration(75 * time.Second)}, err
 }
 
 // sideBySide passes when the careless agent failed and the careful one passed.

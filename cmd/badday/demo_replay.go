@@ -12,6 +12,7 @@ import (
 
 	"github.com/badday/badday/harness"
 	"github.com/badday/badday/internal/agents"
+	"github.com/badday/badday/internal/evidence"
 	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/internal/replay"
 	"github.com/badday/badday/internal/report"
@@ -74,7 +75,7 @@ func writeSyntheticDay(path string) error {
 
 // replayOn replays a log against a bundled agent, into a folder beside the log.
 func replayOn(ctx context.Context, log, mode string) (*report.Report, error) {
-	source, sc, err := harness.Evidence([]string{log}, "", nil)
+	source, sc, err := evidence.Open([]string{log}, "", nil)
 	if err != nil {
 		return nil, err
 	}

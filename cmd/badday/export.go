@@ -33,7 +33,7 @@ func exportCommand() *cobra.Command {
 		if err := setting.OneOf("--format", "format", *format, slices.Collect(maps.Keys(writers))); err != nil {
 			return err
 		}
-		source, sc, err := evidence(cmd, paths, *scenario)
+		source, sc, err := openEvidence(cmd, paths, *scenario)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/badday/badday/harness"
+	"github.com/badday/badday/internal/evidence"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
 )
@@ -13,7 +14,7 @@ import (
 // The fixture is a real run of the careless agent. It is never written again:
 // what a release saved must open whole in every later one.
 func TestARunSavedInFormat1Opens(t *testing.T) {
-	source, sc, err := harness.Evidence([]string{"testdata/format-1"}, "", nil)
+	source, sc, err := evidence.Open([]string{"testdata/format-1"}, "", nil)
 	require.NoError(t, err)
 	turns := 0
 	r, err := harness.Judge(source, sc, func(s *results.Session) { turns += len(s.Turns) })

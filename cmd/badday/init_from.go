@@ -22,7 +22,7 @@ func (o initOptions) fitted(cmd *cobra.Command, file, text string) (_ string, no
 		text = fmt.Sprintf("extends: %q\n", seenFrom(file, o.base))
 		head += text
 	}
-	source, _, err := evidence(cmd, o.from, o.base)
+	source, _, err := openEvidence(cmd, o.from, o.base)
 	if err != nil {
 		return "", nil, err
 	}

@@ -67,11 +67,18 @@ func folder(t *testing.T, scenario string) string {
 	return dir
 }
 
+var portsGiven atomic.Int64
+
+// freeAddress keeps below the ports that the system hands out, and never gives one twice.
 func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	for range 1000 {
+		address := fmt.Sprint("127.0.0.1:", 10000+(97*int64(os.Getpid())+portsGiven.Add(1))%10000)
+		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
+			return address
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 func eventually(t *testing.T, done func() bool) {

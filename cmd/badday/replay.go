@@ -41,7 +41,7 @@ tools and the checks; its prompts, load and faults give way to the record.`,
 		if err != nil {
 			return err
 		}
-		source, _, err := evidence(cmd, paths, *scenario)
+		source, _, err := openEvidence(cmd, paths, *scenario)
 		if err != nil {
 			return err
 		}

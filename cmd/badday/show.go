@@ -29,7 +29,7 @@ func showCommand() *cobra.Command {
 				wanted, paths = paths[last], paths[:last]
 			}
 		}
-		source, sc, err := evidence(cmd, paths, *scenario)
+		source, sc, err := openEvidence(cmd, paths, *scenario)
 		if err != nil {
 			return err
 		}

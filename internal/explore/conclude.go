@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/badday/badday/harness"
 	"github.com/badday/badday/inject"
+	"github.com/badday/badday/internal/process"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
 	"github.com/badday/badday/scenarios"
@@ -50,7 +50,7 @@ func (x *explorer) conclude(r *report.Report) error {
 		if r.Summary.Check(f.check).Name == "" {
 			r.Summary.Checks = append(r.Summary.Checks, results.Check{
 				Name: f.check, Verdict: results.Fail, Value: float64(f.size()), Measured: f.why, Detail: saved.Sentence, Worst: f.witness.ID,
-				Fix: raw.Check(f.check).Fix + " Reproduce: badday run " + harness.Quote(saved.File),
+				Fix: raw.Check(f.check).Fix + " Reproduce: badday run " + process.Quote(saved.File),
 			})
 		}
 	}

@@ -5,6 +5,9 @@ package process
 import (
 	"io"
 	"os/exec"
+	"regexp"
+	"runtime"
+	"strings"
 	"time"
 )
 
@@ -70,4 +73,15 @@ func (p *Process) Stop(grace time.Duration) {
 	}
 	p.group.kill()
 	<-p.done
+}
+
+// Quote gives text as one word of a shell command.
+func Quote(text string) string {
+	if plain, _ := regexp.MatchString(`^[\w./:@%+=,-]+$`, text); plain {
+		return text
+	}
+	if runtime.GOOS == "windows" { // where no file name holds a double quote
+		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

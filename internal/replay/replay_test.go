@@ -19,6 +19,7 @@ import (
 
 	"github.com/badday/badday/harness"
 	"github.com/badday/badday/internal/agents"
+	"github.com/badday/badday/internal/evidence"
 	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/internal/report"
 	"github.com/badday/badday/results"
@@ -53,7 +54,7 @@ func (d Day) Source(each func(*results.Session)) (*results.Facts, error) {
 }
 
 func dayOf(t *testing.T, log string) Day {
-	source, _, err := harness.Evidence([]string{"-"}, "", strings.NewReader(log))
+	source, _, err := evidence.Open([]string{"-"}, "", strings.NewReader(log))
 	require.NoError(t, err)
 	day, err := Load(source)
 	require.NoError(t, err)
