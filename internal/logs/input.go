@@ -2,7 +2,9 @@ package logs
 
 import (
 	"bufio"
+	"io"
 
+	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/internal/loose"
 )
 
@@ -77,4 +79,25 @@ func (in *input) flush() {
 		}
 		return nil
 	})
+}
+
+// A meter counts bytes, and refuses more than one record's worth since its last mark.
+type meter struct {
+	io.Reader
+	total, marked int64
+}
+
+func (m *meter) mark() { m.marked = m.total }
+
+func (m *meter) Read(p []byte) (int, error) {
+	if m.total-m.marked > limits.RecordBytes {
+		return 0, tooLong()
+	}
+	n, err := m.Reader.Read(p[:min(len(p), batchBytes)]) // so that no read goes far past the limit
+	m.total += int64(n)
+	return n, err
+}
+
+func tooLong() error {
+	return refuse("one line or record is over %d MiB, the limit; export it as JSON Lines, a row or a span to a line", limits.RecordBytes>>20)
 }

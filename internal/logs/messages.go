@@ -29,13 +29,9 @@ func said(v gjson.Result, user bool, depth int) string {
 	if v.IsObject() {
 		maps.Insert(raw, v.AllRaw())
 	}
-	switch cmp.Or(gjson.Parse(raw["role"]).Str, gjson.Parse(raw["type"]).Str) {
-	case "user", "human":
-		if !user {
-			return ""
-		}
-	case "assistant", "ai", "model":
-		if user {
+	switch role := cmp.Or(gjson.Parse(raw["role"]).Str, gjson.Parse(raw["type"]).Str); role {
+	case "user", "human", "assistant", "ai", "model":
+		if user != (role == "user" || role == "human") {
 			return ""
 		}
 	case "system", "developer", "tool", "tool_result", "tool_call", "tool_call_response", "thinking", "reasoning":
