@@ -137,6 +137,9 @@ func (s *shape) lists(v gjson.Result) bool {
 
 // prune takes out of a decoded value the optional fields that check takes for left out.
 func (s *shape) prune(value any) {
+	if len(s.properties) == 0 && cmp.Or(s.items, anything) == anything { // as behind a $ref, where it cannot tell which are optional
+		return
+	}
 	switch v := value.(type) {
 	case object:
 		maps.DeleteFunc(v, func(name string, inner any) bool {
@@ -145,7 +148,7 @@ func (s *shape) prune(value any) {
 		})
 	case []any:
 		for _, item := range v {
-			cmp.Or(s.items, anything).prune(item)
+			s.items.prune(item)
 		}
 	}
 }

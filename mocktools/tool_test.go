@@ -145,6 +145,14 @@ func TestNullMeansLeftOutAtAnyDepth(t *testing.T) {
 	require.Equal(t, 400, c.call("b", `{"other":1}`).Status)
 }
 
+// Pydantic writes a nested model as a reference, and a field that may be None as required.
+func TestEmptyFieldsBehindAReferenceAreNotMissing(t *testing.T) {
+	c := newCaller(t, `ship: {arguments: {properties: {to: {$ref: "#/$defs/Address"}, boxes: {type: integer}}, required: [to],
+  $defs: {Address: {properties: {floor: {type: string}, state: {anyOf: [{type: string}, {type: "null"}]}}, required: [floor, state]}}}}`)
+	require.Empty(t, c.call("ship", `{"to":{"floor":"","state":null},"boxes":null}`).Error)
+	require.Contains(t, c.call("ship", `{"to":{"floor":"2"}}`).Error, "state")
+}
+
 func TestWrongSpecs(t *testing.T) {
 	for text, want := range map[string]string{
 		`create_ticket: {idempotency: stipe}`:           `create_ticket.idempotency: unknown mode "stipe"; did you mean "stripe"?`,
