@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"net"
@@ -37,18 +38,18 @@ func (s server) cpuPerCall(length time.Duration) float64 {
 	count := s.load(length)
 	if s.stop().Path == *badday {
 		summary := s.summary()
-		expect("sessions judged, in percent", summary.Sessions*callsPerSession*100/count >= 100, true)
+		expect("sessions judged, in percent", summary.Sessions*s.sessionLength()*100/count >= 100, true)
 		expect("unattributed calls", summary.Unattributed, 0)
 	}
 	return (s.cpu - before) * 1e6 / float64(count)
 }
 
-const callsPerSession = 8
+func (s server) sessionLength() int { return cmp.Or(s.callsPerSession, 8) }
 
 // load has wrk call the server, and gives the number of replies.
 func (s server) load(length time.Duration) (count int) {
 	sure(os.WriteFile("body", []byte(s.body), 0o644))
-	out := run("wrk", "-t1", "-c40", "--timeout=30s", fmt.Sprint("-d", length), "-s", "calls.lua", s.url, "--", fmt.Sprint(callsPerSession)).out.String()
+	out := run("wrk", "-t1", "-c40", "--timeout=30s", fmt.Sprint("-d", length), "-s", "calls.lua", s.url, "--", fmt.Sprint(s.sessionLength())).out.String()
 	var failed int
 	must(fmt.Sscanf(out[strings.LastIndex(out, "replies"):], "replies %d failed %d", &count, &failed))
 	expect("failed calls", failed, 0)
@@ -99,30 +100,4 @@ func timeCalls(address, request string, delay time.Duration, errors []time.Durat
 		errors[i] = (time.Since(sent) - delay).Abs()
 	}
 	return nil
-}
-
-// interfaces measures the CPU of a call through each way into badday.
-func interfaces() {
-	others.add("Start-up: `--version`", number(run(*badday, "--version").wall*1000)+" ms")
-	upstream, address := startStandIn()
-	defer upstream.stop()
-	const said = `{"role":"user","content":"Errors are up on checkout. Find out why and file a ticket."}`
-	const tools = `"tools":[{"type":"function","function":{"name":"query_metrics","parameters":{"type":"object","properties":{"service":{"type":"string"}}}}}]`
-	long := strings.Repeat(said+`,{"role":"assistant","content":"`+strings.Repeat("I looked at the graphs. ", 40)+`"},`, 100) + said
-	for _, way := range [][3]string{
-		{"`query_metrics`", "/metrics/query?service=checkout&metric=error_rate", ""},
-		{"`search_runbooks`", "/runbooks/search?q=errors+after+a+deploy", ""},
-		{"A ticket over MCP", "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"create_ticket","arguments":` + ticket + `}}`},
-		{"A ticket through the proxy", "/real", ticket},
-		{"Chat Completions", "/v1/chat/completions", `{"model":"m","messages":[` + said + `],` + tools + `}`},
-		{"Chat Completions, streamed", "/v1/chat/completions", `{"model":"m","stream":true,"messages":[` + said + `],` + tools + `}`},
-		{"Chat Completions, 100 KB transcript", "/v1/chat/completions", `{"model":"m","messages":[` + long + `],` + tools + `}`},
-		{"Responses, streamed, 100 KB", "/v1/responses", `{"model":"m","stream":true,"input":[` + long + `]}`},
-		{"Messages, streamed, 100 KB", "/v1/messages", `{"model":"m","stream":true,"max_tokens":100,"messages":[` + long + `]}`},
-	} {
-		s := serveScenario(scenario("faults: []\ntools: {real: {route: POST /real, real_writes: true, upstream: 'http://%s'}}", address))
-		defer s.stop()
-		s.url, s.body = strings.TrimSuffix(s.url, "/tickets")+way[1], way[2]
-		others.add(way[0], number(s.cpuPerCall(2*time.Second))+" µs of CPU a call")
-	}
 }

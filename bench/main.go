@@ -5,15 +5,18 @@
 package main
 
 import (
+	"context"
 	"embed"
 	"flag"
 	"fmt"
 	"io/fs"
 	"log"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 //go:embed inputs
@@ -24,11 +27,11 @@ var rows = []struct {
 	measure func()
 }{
 	{"calls", calls}, {"held", held}, {"drive", drive}, {"sessions", sessions}, {"check", check},
-	{"gigabyte", gigabyte}, {"crowd", crowd}, {"soak", soak}, {"interfaces", interfaces},
+	{"gigabyte", gigabyte}, {"crowd", crowd}, {"soak", soak}, {"interfaces", interfaces}, {"growth", growth},
 	{"million", million}, {"replay", replay},
 }
 
-const usualRows = 9 // the rest take minutes each, and run only when named
+const usualRows = 10 // the rest take minutes each, and run only when named
 
 var (
 	badday = flag.String("badday", "bin/badday", "the `binary` to measure")
@@ -55,6 +58,11 @@ func main() {
 	*badday = must(filepath.Abs(*badday))
 	dir := must(os.MkdirTemp("", "badday-bench-"))
 	defer os.RemoveAll(dir)
+	interrupted, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(interrupted, func() {
+		_ = os.RemoveAll(dir) // it may hold a gigabyte
+		os.Exit(1)
+	})
 	sure(os.CopyFS(dir, must(fs.Sub(inputs, "inputs"))))
 	sure(os.Chdir(dir))
 	failed := false

@@ -91,6 +91,8 @@ func million() {
 	tenfold(100_000, 2500, "--out", "million")
 	command("`check` on that run of a million", 1, "check", "million")
 	command("`show` on it", 0, "show", "million")
+	sure(os.CopyFS("again", os.DirFS("million")))
+	command("`compare` of two such runs", 1, "compare", "million", "again")
 }
 
 // tenfold compares peak memory at one rate with that of ten times the sessions.

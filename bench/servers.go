@@ -17,6 +17,8 @@ type server struct {
 	url, body string
 	behind    *process      // what a proxy stands before, which is not counted
 	warmUp    time.Duration // for a compiler that works as it runs
+
+	callsPerSession int
 }
 
 // eachServer measures badday and its peers, each set to delay its replies.

@@ -122,7 +122,7 @@ func (d *day) remember(p *part, replayed bool) {
 				continue
 			}
 			h.matters, h.unconfirmed = h.matters || c.Write || c.spoilt(), h.unconfirmed || c.unconfirmed()
-			if c.Write && c.call.Effect == results.Unknown && (c.Loss != "" || c.Status != 0) {
+			if c.Done && c.call.Effect == results.Unknown && (c.Loss != "" || c.Status != 0) {
 				d.presumed++
 			}
 		}

@@ -215,7 +215,7 @@ func TestWhatCausedTheDaysDuplicatesComesBack(t *testing.T) {
 		"a gateway's timeout":     {[]string{ask, write + "504", write + "201", answer}, 1},
 		"an error that timed out": {[]string{ask, write + `"error","error":"Read timed out"`, write + "201", answer}, 1},
 		"a message sent again":    {[]string{ask, write + "201", ask, write + "201", answer}, 1},
-		"a refusal":               {[]string{ask, write + `503,"effect":"none"`, write + "201", answer}, 0},
+		"a refusal":               {[]string{ask, write + "503", write + "201", answer}, 0},
 	} {
 		var log string
 		for i, row := range c.rows {

@@ -31,6 +31,9 @@ func takeOf(c *results.Call) take {
 	if c.Status >= http.StatusBadRequest {
 		t.Status = int32(c.Status)
 	}
+	if c.Status == http.StatusServiceUnavailable && c.Effect == results.Unknown {
+		t.Done = false // as it mostly is; to stage the rare other case would accuse a sound retry
+	}
 	switch c.Fate {
 	case results.Left, results.Cancelled, results.Held: // the record cannot tell when the reply would have come
 		t.Loss = "hang"
