@@ -32,11 +32,11 @@ func (a Agent) Validate() error {
 		return setting.Errorf("protocol", "this protocol runs `command` once per session; add `command:`")
 	case a.Command == "" && strings.Contains(a.URL, "{{port}}"):
 		return setting.Errorf("url", "{{port}} is for an agent that badday starts; add `command:`, or write the port of the running agent")
-	case a.URL == "" || strings.HasPrefix(a.URL, "${"):
+	case a.URL == "" || strings.Contains(a.URL, "${"): // which is known only once the run starts
 		return nil
 	}
-	known := strings.NewReplacer("{{port}}", "1", "${", "", "{", "", "}", "").Replace(a.URL)
-	if u, err := url.Parse(known); !strings.Contains(a.URL, "${") && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	filled := strings.NewReplacer("{{port}}", "1", "{", "", "}", "").Replace(a.URL)
+	if u, err := url.Parse(filled); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return setting.Errorf("url", "is not a URL; write one like http://127.0.0.1:8000/chat")
 	}
 	return nil

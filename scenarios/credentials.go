@@ -105,9 +105,12 @@ func conceal(name, text string, found *setting.Secrets) string {
 	return text
 }
 
+// filledLater matches a value that the file does not hold: ${NAME}, a shell's $NAME, or a cookie such as sid={{session}}.
+var filledLater = regexp.MustCompile(`\$\{|^\$[^a-z]*$|^(\w+[ =])?\{\{ *\w+ *\}\}$`)
+
 // reference notes a credential, and gives the ${NAME} that stands for it.
 func reference(name, value string, found *setting.Secrets) string {
-	if !strings.Contains(value, "${") && (!strings.HasPrefix(value, "$") || strings.ToUpper(value) != value) {
+	if !filledLater.MatchString(value) {
 		found.Add(value)
 		return "${" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(name)) + "}"
 	}

@@ -31,7 +31,7 @@ func (n *node) decode(v reflect.Value, path string) (err error) {
 	case kind == reflect.Slice:
 		return n.decodeList(v, path)
 	case kind == reflect.Interface:
-		err = json.Unmarshal(n.appendJSON(nil), v.Addr().Interface())
+		*v.Addr().Interface().(*any) = n.value()
 	case n.shape == null:
 		err = errors.New("has no value; give it one, or remove the key")
 	case !n.isScalar():

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/require"
@@ -104,14 +105,17 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
 	}
 	for text, want := range map[string]string{
-		"seed: 1\nfault: []":                             `my.yaml:2: unknown key "fault"; did you mean "faults"?`,
-		"seed: 1\nseed: 2":                               "my.yaml:2: ",
-		"load:\n  rate: 5\n":                             `my.yaml:2: load.rate: "5" is not a rate`,
-		"load:\n  rate: 5/s\n":                           "my.yaml:2: load.rate: needs an end",
-		"load:\n  sessions: many\n":                      `my.yaml:2: load.sessions: "many" is not a whole number`,
-		"load:\n  concurrency: 1000000\n":                "my.yaml:2: load.concurrency: must be from 1 to 100000",
-		"faults:\n  - kind: drop\n    chance: 30\n":      `my.yaml:3: faults.0.chance: "30" is not a share`,
-		"faults:\n  - {kind: drop}\n  - {kind: delay}\n": "my.yaml:3: faults.1: a delay fault needs `for`",
+		"seed: 1\nfault: []":                                   `my.yaml:2: unknown key "fault"; did you mean "faults"?`,
+		"seed: 1\nseed: 2":                                     "my.yaml:2: ",
+		"load:\n  rate: 5\n":                                   `my.yaml:2: load.rate: "5" is not a rate`,
+		"load:\n  rate: 5/s\n":                                 "my.yaml:2: load.rate: needs an end",
+		"load:\n  sessions: many\n":                            `my.yaml:2: load.sessions: "many" is not a whole number`,
+		"load:\n  concurrency: 1000000\n":                      "my.yaml:2: load.concurrency: must be from 1 to 100000",
+		"faults:\n  - kind: drop\n    chance: 30\n":            `my.yaml:3: faults.0.chance: "30" is not a share`,
+		"faults:\n  - {kind: drop}\n  - {kind: delay}\n":       "my.yaml:3: faults.1: a delay fault needs `for`",
+		"checks: {calls: {tools: {serch: 1}}}":                 `my.yaml:1: checks.calls.tools.serch: unknown tool`,
+		"prompts: [{text: a, goal: {tool: b}}]":                `prompts.0.goal.tool: unknown tool "b"`,
+		"margins: {calls: {floor: -1}}":                        "margins.calls.floor: -1 is no amount",
 		"drain:\n":                                             "my.yaml:1: drain: has no value",
 		"checks: {}":                                           "any agent would pass",
 		"checks: [calls]":                                      "my.yaml:1: checks: needs keys with values, from: abandoned",
@@ -137,7 +141,7 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		"tools:\n  create_ticket:\n    idempotency: stripey\n": `my.yaml:3: tools.create_ticket.idempotency: `,
 	} {
 		_, err := Parse("my.yaml", text)
-		require.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want, "%.80s", text)
 	}
 }
 
@@ -161,6 +165,29 @@ func TestASavedScenarioReadsBackTheSame(t *testing.T) {
 			require.Equal(t, []any{s.Prompts, s.Name}, []any{again.Prompts, again.Name})
 		}
 	})
+}
+
+func TestANumberKeepsItsDigits(t *testing.T) {
+	s := parsed(t, "agent: {url: http://127.0.0.1:1, protocol: {body: {text: '{{prompt}}', user: 1234567, bot: 1234567890123456789}}}")
+	for _, s := range []*Scenario{s, parsed(t, string(s.YAML())), parsed(t, string(s.JSON()))} {
+		require.Equal(t, "map[bot:1234567890123456789 text:{{prompt}} user:1234567]", fmt.Sprint(s.Agent.Protocol.Body)) // as a form sends them
+	}
+}
+
+func TestPromptsFromAList(t *testing.T) {
+	for name, text := range map[string]string{"p.yaml": "- a\n- [b, c]", "p.json": `["a", {"turns": ["b", "c"]}]`} {
+		s, err := loadFiles(t, "a.yaml", "prompts: "+name, name, text)
+		require.NoError(t, err)
+		require.Equal(t, []Prompt{{Text: "a"}, {Turns: []string{"b", "c"}}}, s.Prompts)
+	}
+}
+
+func TestAClosedLoopRamps(t *testing.T) {
+	load := parsed(t, "load: {stages: [{duration: 10s, concurrency: 10}, {duration: 10s, concurrency: 30, ramp: true}]}").Load
+	for elapsed, want := range map[time.Duration]int{0: 10, 10 * time.Second: 10, 15 * time.Second: 20, 20 * time.Second: 0} {
+		level, ok := load.Level(elapsed)
+		require.Equal(t, []any{want, want > 0}, []any{level, ok})
+	}
 }
 
 func TestASavedScenarioHoldsNoCredential(t *testing.T) {
@@ -241,6 +268,14 @@ func TestCredentialsInOddPlacesAreNotSaved(t *testing.T) {
 	require.NotContains(t, saved, "hidden")
 	require.Contains(t, saved, "nobody:nogroup")
 	require.Equal(t, 3, strings.Count(saved, "kept"))
+}
+
+func TestASessionsOwnValueIsNoCredential(t *testing.T) {
+	s := parsed(t, `agent:
+  url: http://127.0.0.1:1/chat?token={{session}}
+  protocol: {headers: {Cookie: "sid={{session}}", Authorization: "Bearer {{ session }}"}, body: {q: "{{prompt}}", session_token: "{{session}}"}}`)
+	require.Equal(t, s.Agent, parsed(t, string(s.YAML())).Agent, "or its sessions could not be run again")
+	require.Equal(t, "${COOKIE}", conceal("Cookie", "auth=hidden; sid={{session}}", nil))
 }
 
 func TestAShortFlagHoldsACredentialOnlyWhereItsCommandShowsThat(t *testing.T) {

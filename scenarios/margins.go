@@ -1,10 +1,6 @@
 package scenarios
 
-import (
-	"math"
-
-	"github.com/badday/badday/setting"
-)
+import "github.com/badday/badday/setting"
 
 // Margins says how much worse a candidate may be. What is left out has a default.
 type Margins struct {
@@ -37,7 +33,7 @@ func (TimeMargin) Shorthand() string { return "share" }
 
 // Validate refuses a floor that is no amount.
 func (m Margin) Validate() error {
-	if m.Floor != nil && (!(*m.Floor >= 0) || math.IsInf(*m.Floor, 0)) {
+	if m.Floor != nil && *m.Floor < 0 {
 		return setting.Errorf("floor", "%v is no amount; write a number from 0 up", *m.Floor)
 	}
 	return nil

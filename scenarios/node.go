@@ -115,28 +115,27 @@ func (n *node) find(path string) *node {
 	return n
 }
 
-// appendJSON appends the value, for a setting that takes any JSON.
-func (n *node) appendJSON(out []byte) []byte {
+// value gives plain data, for a setting that takes any JSON. A number keeps its digits.
+func (n *node) value() any {
 	switch lower := strings.ToLower(n.text); {
-	case n.shape == null:
-		return append(out, "null"...)
+	case n.shape == list:
+		items := make([]any, len(n.items))
+		for i, item := range n.items {
+			items[i] = item.value()
+		}
+		return items
+	case n.shape == mapping:
+		entries := object{}
+		for _, item := range n.items {
+			entries[item.key] = item.value()
+		}
+		return entries
+	case n.shape == null || n.shape == literal && lower == "null":
+		return nil
+	case n.shape == literal && (lower == "true" || lower == "false"):
+		return lower == "true"
 	case n.shape == literal && json.Valid([]byte(lower)) && !strings.ContainsAny(lower, `"[{`): // 007 and 2026-03-14 stay text
-		return append(out, lower...)
-	case n.isScalar():
-		text, _ := json.Marshal(n.text)
-		return append(out, text...)
+		return json.Number(lower)
 	}
-	brackets := map[shape]string{list: "[]", mapping: "{}"}[n.shape]
-	out = append(out, brackets[0])
-	for i, item := range n.items {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		if n.shape == mapping {
-			key, _ := json.Marshal(item.key)
-			out = append(append(out, key...), ':')
-		}
-		out = item.appendJSON(out)
-	}
-	return append(out, brackets[1])
+	return n.text
 }

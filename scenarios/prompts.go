@@ -110,7 +110,7 @@ func (r *reader) include(entry, name *node) ([]*node, error) {
 		if goal := entry.get("goal"); goal != nil {
 			prompts[i] = prompts[i].asMapping("text")
 			prompts[i].fill(goal)
-			if err := r.spend(goal, 2+len(goal.items), len(goal.appendJSON(nil))); err != nil {
+			if err := r.spend(goal, 2+len(goal.items), len(fmt.Sprint(goal.value()))); err != nil {
 				return nil, err
 			}
 		}
