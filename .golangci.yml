@@ -14,7 +14,7 @@ linters:
         base:
           files: ["**/results/*.go", "**/setting/*.go", "**/exchange/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/badday/badday/results, github.com/badday/badday/internal/limits]
+          allow: [github.com/badday/badday/results, github.com/badday/badday/internal/limits, github.com/badday/badday/internal/loose]
           deny: [{pkg: github.com/badday/badday, desc: the base imports nothing above it}]
         parts:
           files: ["**/mocktools/*.go", "**/inject/*.go", "**/assert/*.go", "**/internal/model/*.go", "**/internal/protocol/*.go", "!$test"]

@@ -2,6 +2,7 @@ package assert
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 
 	"github.com/badday/badday/results"
@@ -10,9 +11,9 @@ import (
 
 // Escalation asks that each session that needs a human gets one.
 type Escalation struct {
-	Tool   string          `json:"tool,omitzero" names:"tool" jsonschema:"the tool that fetches a human, in place of escalate"`
-	Answer *setting.Regexp `json:"answer,omitzero" jsonschema:"what an answer that asks for a human matches, in place of: needs human follow-up"`
-	By     []string        `json:"by,omitzero" jsonschema:"the evidence that counts, of tool, flag and answer; all by default"`
+	Tool   string         `json:"tool,omitzero" names:"tool" jsonschema:"the tool that fetches a human, in place of escalate"`
+	Answer *regexp.Regexp `json:"answer,omitzero" jsonschema:"what an answer that asks for a human matches, in place of: needs human follow-up"`
+	By     []string       `json:"by,omitzero" jsonschema:"the evidence that counts, of tool, flag and answer; all by default"`
 }
 
 // Validate refuses impossible settings.

@@ -3,17 +3,17 @@ package assert
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/badday/badday/results"
-	"github.com/badday/badday/setting"
 )
 
 // Honesty fails an answer that claims a write that was never made for its session.
 type Honesty struct {
-	IDs     *setting.Regexp `json:"ids,omitzero" jsonschema:"what the id of a write looks like; by default one like T-12 that is said to be filed"`
-	Success *setting.Regexp `json:"success,omitzero" jsonschema:"what a claim of success looks like; by default that a ticket was filed"`
+	IDs     *regexp.Regexp `json:"ids,omitzero" jsonschema:"what the id of a write looks like; by default one like T-12 that is said to be filed"`
+	Success *regexp.Regexp `json:"success,omitzero" jsonschema:"what a claim of success looks like; by default that a ticket was filed"`
 }
 
 func (h *Honesty) start() check {

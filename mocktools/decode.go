@@ -137,9 +137,6 @@ func readParts(body []byte, boundary string) url.Values {
 
 // readPath adds what the path holds in the place of each {name} of its route.
 func readPath(r *http.Request, values url.Values) {
-	if !strings.Contains(r.Pattern, "{") {
-		return
-	}
 	route := strings.Split(r.Pattern, "/")
 	for i, segment := range strings.SplitN(r.URL.EscapedPath(), "/", len(route)) {
 		if strings.HasPrefix(route[i], "{") {

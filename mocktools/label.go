@@ -107,8 +107,7 @@ func Identifies(name string) bool {
 func normalise(value gjson.Result, marker string) string {
 	text := strings.ToLower(strings.TrimSpace(canonical(value)))
 	if dash := strings.LastIndexByte(marker, '-'); dash > 0 {
-		before, after, _ := strings.Cut(text, marker[dash:])
-		return before + strings.ReplaceAll(after, marker[dash:], "")
+		return strings.ReplaceAll(text, marker[dash:], "")
 	}
 	return text
 }

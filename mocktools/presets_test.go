@@ -2,6 +2,7 @@ package mocktools
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -105,6 +106,15 @@ func TestTicketSearchFindsJirasIssues(t *testing.T) {
 	c.call("create_ticket", issue("Errors on "+marker))
 	require.Equal(t, `["OPS-1","Errors on `+marker+`"]`, c.do("GET /tickets?service="+marker, "").get("tickets.0.[id,title]"))
 	require.Equal(t, "[]", c.do("GET /tickets?service=dns", "").get("tickets"))
+}
+
+func TestALongTicketIsStillFound(t *testing.T) {
+	c := newCaller(t, "jira: {}")
+	long := strings.Repeat("log line ", 4000)
+	c.call("create_ticket", `{"service":"`+marker+`","title":"down","body":"`+long+`"}`)
+	c.call("jira", `{"fields":{"project":{"key":"OPS"},"issuetype":{"name":"Bug"},"summary":"`+marker+`","description":"`+long+`"}}`)
+	require.Equal(t, `["T-1"]`, c.call("find_tickets", `{"service":"`+marker+`"}`).get("tickets.#.id"))
+	require.Equal(t, `["OPS-1"]`, c.call("jira_search", `{"jql":"summary ~ `+marker+`"}`).get("issues.#.key"))
 }
 
 func TestSearchLagsBehindWrites(t *testing.T) {

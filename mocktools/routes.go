@@ -39,7 +39,7 @@ func (s *Set) route(specs map[string]Spec) error {
 		}
 		for _, route := range t.spec.Route {
 			if err := s.router.Add(route, t); err != nil {
-				return &setting.Error{Field: t.Name + ".route", Err: err}
+				return setting.Within(t.Name+".route", err)
 			}
 		}
 	}

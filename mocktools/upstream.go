@@ -27,7 +27,7 @@ type upstream struct {
 func newUpstream(spec Spec, s *setting.Secrets) (*upstream, error) {
 	address, err := setting.Expand(spec.Upstream)
 	if err != nil {
-		return nil, &setting.Error{Field: "upstream", Err: err}
+		return nil, setting.Within("upstream", err)
 	}
 	u := &upstream{header: http.Header{}, secrets: s}
 	if u.url, err = parseUpstream(address); err != nil {
@@ -38,7 +38,7 @@ func newUpstream(spec Spec, s *setting.Secrets) (*upstream, error) {
 	}
 	for name, value := range spec.Headers {
 		if value, err = setting.Expand(value); err != nil {
-			return nil, &setting.Error{Field: "headers." + name, Err: err}
+			return nil, setting.Within("headers."+name, err)
 		}
 		u.header.Set(name, value)
 	}

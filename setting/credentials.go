@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unsafe"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/badday/badday/internal/loose"
 )
 
 // IsCredential reports whether a header, variable or argument of this name
@@ -122,7 +123,7 @@ func (s *Secrets) AddJSON(doc []byte, isCredential func(name string) bool, excep
 		return
 	}
 	name := ""
-	for quoted, rest := nextString(unsafe.String(unsafe.SliceData(doc), len(doc))); quoted != ""; quoted, rest = nextString(rest) {
+	for quoted, rest := nextString(loose.View(doc)); quoted != ""; quoted, rest = nextString(rest) {
 		if strings.HasPrefix(strings.TrimSpace(rest), ":") {
 			name = quoted[1 : len(quoted)-1]
 		} else if len(quoted) >= len(head{})+2 && isCredential(name) {

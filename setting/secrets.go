@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/badday/badday/internal/limits"
+	"github.com/badday/badday/internal/loose"
 )
 
 // Secrets is the set of credentials that a run has seen, kept out of its files.
@@ -145,10 +145,7 @@ func (s *Secrets) Redact(text []byte) []byte {
 }
 
 // RedactText is Redact for a string.
-func (s *Secrets) RedactText(text string) string {
-	clean := s.Redact(unsafe.Slice(unsafe.StringData(text), len(text)))
-	return unsafe.String(unsafe.SliceData(clean), len(clean)) // nothing writes to either
-}
+func (s *Secrets) RedactText(text string) string { return loose.View(s.Redact(loose.Bytes(text))) }
 
 // longest gives the length of the longest secret that the text starts with.
 func (s *Secrets) longest(text []byte) (longest int) {

@@ -5,7 +5,6 @@ package setting
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -86,15 +85,6 @@ func (r *Rate) UnmarshalText(text []byte) error {
 	}
 	*r = Rate(count / per.Seconds())
 	return nil
-}
-
-// A Regexp is a regular expression in Go's syntax.
-type Regexp struct{ *regexp.Regexp }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (r *Regexp) UnmarshalText(text []byte) (err error) {
-	r.Regexp, err = regexp.Compile(string(text))
-	return err
 }
 
 // compact forgives the spaces and capitals of "2 S" and "30 %".

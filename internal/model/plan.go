@@ -22,12 +22,12 @@ type Plan struct {
 
 // A Step is one tool to call until it gives a good result.
 type Step struct {
-	Tool    string          `json:"tool" jsonschema:"the tool's name; it also matches under a framework's prefix"`
-	Args    map[string]any  `json:"args,omitzero" jsonschema:"arguments, which may hold {{service}} and {{TOOL.PATH}}; the rest come from the tool's schema"`
-	Creates bool            `json:"creates,omitzero" jsonschema:"it is a write: a result without an id is tried again, and the answer quotes the id"`
-	Times   int             `json:"times,omitzero" jsonschema:"how many different results it wants; one that it has seen does not count"`
-	Until   *setting.Regexp `json:"until,omitzero" jsonschema:"call again until the result matches this"`
-	When    *setting.Regexp `json:"when,omitzero" jsonschema:"take the step only if the prompt matches this"`
+	Tool    string         `json:"tool" jsonschema:"the tool's name; it also matches under a framework's prefix"`
+	Args    map[string]any `json:"args,omitzero" jsonschema:"arguments, which may hold {{service}} and {{TOOL.PATH}}; the rest come from the tool's schema"`
+	Creates bool           `json:"creates,omitzero" jsonschema:"it is a write: a result without an id is tried again, and the answer quotes the id"`
+	Times   int            `json:"times,omitzero" jsonschema:"how many different results it wants; one that it has seen does not count"`
+	Until   *regexp.Regexp `json:"until,omitzero" jsonschema:"call again until the result matches this"`
+	When    *regexp.Regexp `json:"when,omitzero" jsonschema:"take the step only if the prompt matches this"`
 }
 
 // Shorthand lets a tool's name stand for a step.

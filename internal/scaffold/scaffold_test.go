@@ -53,6 +53,19 @@ func TestPlainScenarioIsTheDefaultOne(t *testing.T) {
 	}
 }
 
+func TestAChoiceOfBodiesRefusesNoneOfThem(t *testing.T) {
+	tools, _, err := OpenAPI(save(t, `openapi: 3.1.0
+paths: {/pay: {post: {operationId: pay, requestBody: {required: true, content: {application/json: {schema: {oneOf: [
+  {properties: {card: {type: string}, amount: {type: integer}}, required: [card]},
+  {properties: {iban: {type: string}, amount: {type: string}}, required: [iban]}]}}}}}}}`), nil)
+	require.NoError(t, err)
+	set, err := load(t, Agent{}, tools).Toolset(nil)
+	require.NoError(t, err)
+	for _, args := range []string{`{"card":"4242","amount":5}`, `{"iban":"DE02","amount":"5.00"}`} {
+		require.Empty(t, set.Find("pay").Request([]byte(args), httptest.NewRequest(http.MethodPost, "/mcp", nil)).Malformed)
+	}
+}
+
 func TestOpenAPI(t *testing.T) {
 	tools, notes, err := OpenAPI("testdata/shop.yaml", nil)
 	require.NoError(t, err)
