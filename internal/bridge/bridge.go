@@ -28,9 +28,7 @@ func Run(ctx context.Context, client mcp.Transport, address string) error {
 	if err != nil || target.Host == "" {
 		return fmt.Errorf("%q is not a URL; write one like http://127.0.0.1:7380/mcp", address)
 	}
-	if !strings.HasSuffix(target.Path, "/mcp") {
-		target = target.JoinPath("mcp")
-	}
+	target.Path = strings.TrimSuffix(strings.TrimSuffix(target.Path, "/"), "/mcp") + "/mcp"
 	conn, err := client.Connect(ctx)
 	if err != nil {
 		return err
