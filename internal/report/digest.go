@@ -76,6 +76,9 @@ func (d *Digest) offer(s *results.Session, check string, room int) {
 	}
 }
 
+// Pin makes a session the one that is shown for a check.
+func (d *Digest) Pin(check string, s *results.Session) { d.worst[check] = []ranked{rank(s, check)} }
+
 // sessions gives those kept for a check, the worst first.
 func (d *Digest) sessions(check string) (sessions []*results.Session) {
 	if d != nil {

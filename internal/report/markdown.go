@@ -29,12 +29,8 @@ func (v *view) markdown(w io.Writer) error {
 		m.code(printed(func(s screen) { s.witness(c, payloadBytes/3) }))
 	}
 	for _, section := range v.Sections {
-		section = section.abridged()
-		if m.paragraph("### ", section.Title); indented(section.Text) {
-			m.code(section.Text + "\n")
-		} else {
-			m.paragraph("", strings.Split(section.Text, "\n")...)
-		}
+		m.paragraph("### ", section.Title)
+		m.paragraph("", section.Text)
 		m.table(section.Table)
 	}
 	m.paragraph("**Note:** ", v.Notes...)

@@ -23,7 +23,6 @@ type page struct {
 	*view
 	Scope           []string
 	Totals          []labelled
-	Sections        []Section
 	Budgets, Course []*chart
 	Waterfalls      []waterfall
 }
@@ -42,6 +41,11 @@ type waterfall struct {
 // Place gives how far along the axis a time is.
 func (w waterfall) Place(d time.Duration) float64 { return w.Axis.place(d.Seconds()) }
 
+// Says reports whether a check's detail is this text. The page, unlike the terminal, shows each.
+func (p *page) Says(text string) bool {
+	return slices.ContainsFunc(p.Checks, func(c check) bool { return c.Detail == text })
+}
+
 // Number gives a story's place among the waterfalls from 1, or 0 if it has none.
 func (p *page) Number(t *story) int {
 	return 1 + slices.IndexFunc(p.Waterfalls, func(w waterfall) bool { return w.story == t })
@@ -49,7 +53,7 @@ func (p *page) Number(t *story) int {
 
 func (v *view) html(w io.Writer) error {
 	layout, err := template.New("page.html").Funcs(template.FuncMap{
-		"time": prose.Time, "count": prose.Count, "join": strings.Join, "lower": strings.ToLower, "indented": indented, "chart": (*Plot).chart,
+		"time": prose.Time, "count": prose.Count, "join": strings.Join, "lower": strings.ToLower, "chart": (*Plot).chart,
 	}).ParseFS(pageFiles, "*")
 	if err != nil {
 		return err
@@ -71,13 +75,6 @@ func (v *view) page() *page {
 	}
 	if p.Course != nil {
 		p.Scope = append(p.Scope, time.UnixMilli(v.Digest.course.from).UTC().Format("2 Jan 2006, 15:04 MST"))
-	}
-	for _, s := range v.Sections {
-		// The page, unlike the terminal, has shown each check's detail by then.
-		if slices.ContainsFunc(v.Checks, func(c check) bool { return c.Detail == s.Text }) {
-			s.Text = ""
-		}
-		p.Sections = append(p.Sections, s.abridged())
 	}
 	var stories []*story
 	for _, c := range v.Problems {

@@ -32,11 +32,8 @@ func (v *view) print(s screen) {
 		s.say(fmt.Sprintf("  %-6s", c.Remedy+":"), c.Fix)
 	}
 	for _, section := range v.Sections {
-		if s.println(""); section.Title != "" {
-			s.println(s.paint(Line(section.Title), bold))
-		}
-		for text := range strings.Lines(Plain(section.Text)) {
-			s.println("  " + strings.TrimSuffix(text, "\n"))
+		if s.println("", s.paint(section.Title, bold)); section.Text != "" {
+			s.println("  " + section.Text)
 		}
 		Table(s.Writer, section.Table)
 	}

@@ -86,10 +86,7 @@ func align(rows [][]string) []string {
 	var b strings.Builder
 	columns := tabwriter.NewWriter(&b, 0, 0, 2, ' ', tabwriter.DiscardEmptyColumns)
 	for _, row := range rows {
-		for _, cell := range row {
-			fmt.Fprint(columns, Line(cell), "\v")
-		}
-		fmt.Fprintln(columns)
+		fmt.Fprintln(columns, strings.Join(eachLine(row), "\v")+"\v")
 	}
 	columns.Flush()
 	var lines []string

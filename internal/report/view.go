@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/badday/badday/internal/prose"
 	"github.com/badday/badday/results"
@@ -20,6 +19,7 @@ type view struct {
 	Checks         []check // the gravest first
 	Problems       []check // those of them that did not pass
 	Notes          []string
+	Sections       []Section
 
 	told map[*results.Session]*story
 }
@@ -67,7 +67,7 @@ func (r *Report) view() *view {
 	models := map[string]string{"mock": "badday's mock, not a real one", "real": "a real one", "unseen": "none that badday saw"}
 	v := &view{
 		Report: r, look: lookOf(s.Verdict), Name: Line(s.Name), Headline: headline(s.Checks),
-		Model: cmp.Or(models[s.Model], Line(s.Model)), told: map[*results.Session]*story{},
+		Model: models[s.Model], Notes: eachLine(s.Notes), told: map[*results.Session]*story{},
 	}
 	if s.Origin == results.Driven || s.Origin == results.Served {
 		v.Scope = append(v.Scope, fmt.Sprint("seed ", s.Seed))
@@ -87,8 +87,8 @@ func (r *Report) view() *view {
 	}
 	slices.SortStableFunc(v.Checks, func(a, b check) int { return cmp.Or(b.gravity-a.gravity, b.Sessions-a.Sessions) })
 	v.Problems = slices.DeleteFunc(slices.Clone(v.Checks), func(c check) bool { return c.Verdict == results.Pass })
-	for _, note := range s.Notes {
-		v.Notes = append(v.Notes, Line(note))
+	for _, section := range r.Sections {
+		v.Sections = append(v.Sections, section.safe())
 	}
 	return v
 }
@@ -147,25 +147,18 @@ func (r *Report) Worst() *results.Session {
 	return append(r.Digest.sessions(overall), nil)[0]
 }
 
-// abridged gives a section as safe text of a size that fits a page. The terminal gets it whole.
-func (s Section) abridged() Section {
-	const mostRows, mostBytes = 200, 20_000
-	short := Section{Title: Line(s.Title), Text: Plain(cut(s.Text, mostBytes)), Plot: s.Plot}
-	room := 2 * mostBytes
-	for i, row := range s.Table {
-		if i > mostRows || room < 0 {
-			short.Table = append(short.Table, []string{fmt.Sprintf("and %d more", len(s.Table)-i)})
-			break
-		}
-		cells := make([]string, len(row))
-		for j, cell := range row {
-			cells[j] = clip(cell, saidBytes)
-			room -= len(cells[j])
-		}
-		short.Table = append(short.Table, cells)
+// safe gives a section with each text as one safe line.
+func (s Section) safe() Section {
+	safe := Section{Title: Line(s.Title), Text: Line(s.Text), Plot: s.Plot}
+	for _, row := range s.Table {
+		safe.Table = append(safe.Table, eachLine(row))
 	}
-	return short
+	return safe
 }
 
-// indented reports whether text is laid out in lines, as YAML or a command is.
-func indented(text string) bool { return strings.Contains(text, "\n ") }
+func eachLine(texts []string) (lines []string) {
+	for _, text := range texts {
+		lines = append(lines, Line(text))
+	}
+	return lines
+}
