@@ -42,12 +42,14 @@ type search struct {
 
 	mu     sync.Mutex
 	trials []*trial // in the order in which they ran
+	late   bool     // a call came after its session's seal
 }
 
 // A trial is one level, which has the ordinals after those of the trial before.
 type trial struct {
 	last  int
 	judge *assert.Judge
+	mixed results.Strays // calls that named two sessions, and so belong to none
 	level Level
 }
 
@@ -55,8 +57,8 @@ type trial struct {
 // halves the gap until it is within a twentieth. It saves the report.
 func Run(ctx context.Context, sc *scenarios.Scenario, bounds Bounds, o harness.Options) (r *report.Report, err error) {
 	s := &search{scenario: sc}
-	progress, late := o.Progress, false
-	o.OnSession, o.OnEvent, o.Progress = s.add, func(e *results.Event) { late = late || e.Reopened }, nil
+	progress := o.Progress
+	o.OnSession, o.OnEvent, o.Progress = s.add, s.onEvent, nil
 	if s.stage, err = harness.Start(ctx, sc, o); err != nil {
 		return nil, err
 	}
@@ -87,9 +89,10 @@ func Run(ctx context.Context, sc *scenarios.Scenario, bounds Bounds, o harness.O
 	if r, err = s.stage.Close(); err != nil {
 		return nil, err
 	}
-	if late { // the saved log also holds the writes that came after their session's seal
+	if s.late { // the saved log holds those calls too
 		for i, t := range s.trials {
 			s.trials[i] = s.newTrial(t.level.Concurrency, t.last)
+			s.trials[i].mixed = t.mixed
 		}
 		if _, err := results.Open(r.Dir)(s.add); err != nil {
 			return nil, err
@@ -108,13 +111,21 @@ func (s *search) newTrial(concurrency, last int) *trial {
 	return &trial{last: last, judge: assert.NewJudge(s.scenario.Checks, s.scenario.Finish()), level: Level{Concurrency: concurrency, Verdict: results.Pass}}
 }
 
+func (s *search) onEvent(e *results.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.late = s.late || e.Reopened
+	if n := len(s.trials); n > 0 && e.Call != nil && e.Call.Claims != nil {
+		s.trials[n-1].mixed.Add(e.Call)
+	}
+}
+
 func (s *search) add(session *results.Session) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if i := slices.IndexFunc(s.trials, func(t *trial) bool { return session.N <= t.last }); i >= 0 {
 		t, own := s.trials[i], *session // judging sets its score
 		t.judge.Add(&own)
-		t.level.Sessions++
 		t.level.add(session)
 	}
 }
@@ -141,9 +152,9 @@ func (s *search) try(ctx context.Context, concurrency int) (level Level, whole b
 
 func (t *trial) result() Level {
 	level := t.level
-	summary := t.judge.Summary(&results.Facts{Run: results.Run{Origin: results.Driven}})
-	level.P95 = summary.Totals.P95
-	level.average(level.Sessions)
+	summary := t.judge.Summary(&results.Facts{Run: results.Run{Origin: results.Driven}, Strays: t.mixed})
+	n := float64(max(summary.Sessions, 1))
+	level.Sessions, level.P95, level.waits = summary.Sessions, summary.Totals.P95, waits{level.Working / n, level.Queued / n, level.Own / n}
 	for _, c := range summary.Checks {
 		// A check that had nothing to judge has not broken. One that could not tell may have.
 		if c.Untested {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -98,4 +99,56 @@ func TestAFailureThatNoLevelCanShowIsNoPass(t *testing.T) {
 	}
 	require.Equal(t, results.Inconclusive, verdict("connections"))
 	require.Equal(t, results.Pass, verdict("escalation"), "a count over all levels may be past a limit that each keeps")
+}
+
+func TestAHistoryThatIsSharedUnderLoadBreaksItsLevel(t *testing.T) {
+	sc, err := scenarios.Parse("s.yaml", "load: {concurrency: 1}\nprompts: ['{{service}}']\nchecks: {isolation: {}}\nfaults: []")
+	require.NoError(t, err)
+	synctest.Test(t, func(t *testing.T) {
+		var latest atomic.Pointer[string]
+		agent := harness.Func(func(_ context.Context, env harness.Env, prompt string) (string, error) {
+			latest.Store(&prompt)
+			if response, err := env.Client.Get(env.ToolsURL + "/runbooks/search?q=" + prompt); err == nil {
+				_ = response.Body.Close()
+			}
+			time.Sleep(time.Second)
+			response, err := env.Client.Post(env.ModelURL+"/chat/completions", "application/json",
+				strings.NewReader(`{"model": "m", "messages": [{"role": "user", "content": "`+prompt+" "+*latest.Load()+`"}]}`))
+			if err != nil {
+				return "", err
+			}
+			return "done", response.Body.Close()
+		})
+		r, err := Run(t.Context(), sc, Bounds{4, 4}, harness.Options{Out: t.TempDir(), Agent: agent})
+		require.NoError(t, err)
+		result := r.Extra["capacity"].(outcome)
+		require.Equal(t, []any{1, 2, "isolation", results.Fail}, []any{result.Holds, result.Breaks, result.Check, r.Summary.Verdict})
+	})
+}
+
+func TestTheMinimumIsTriedWhenItLiesInTheLastGap(t *testing.T) {
+	result, verdict := measure(t, "{kind: overload, capacity: 21, for: 2s}", 1000, Bounds{64, 1000}) // halving ends between 62 and 65
+	require.Equal(t, []any{64, 65, results.Pass}, []any{result.Holds, result.Breaks, verdict})
+}
+
+func TestAnInterruptedSearchIsNoPass(t *testing.T) {
+	sc, err := scenarios.Parse("s.yaml", "load: {concurrency: 20}\nprompts: ['{{service}}']\nchecks: {time: {}}\nfaults: []")
+	require.NoError(t, err)
+	synctest.Test(t, func(t *testing.T) {
+		ctx, interrupt := context.WithCancel(t.Context())
+		var sessions atomic.Int64
+		agent := harness.Func(func(_ context.Context, env harness.Env, prompt string) (string, error) {
+			if sessions.Add(1) == 100 { // in the second level
+				interrupt()
+			}
+			response, err := env.Client.Get(env.ToolsURL + "/runbooks/search?q=" + prompt)
+			if err != nil {
+				return "", err
+			}
+			return "done", response.Body.Close()
+		})
+		r, err := Run(ctx, sc, Bounds{40, 1000}, harness.Options{Out: t.TempDir(), Agent: agent})
+		require.NoError(t, err)
+		require.Equal(t, []any{20, results.Inconclusive}, []any{r.Extra["capacity"].(outcome).Holds, r.Summary.Verdict})
+	})
 }

@@ -21,20 +21,16 @@ type outcome struct {
 
 // conclude turns the report of the raw run into that of the search.
 func conclude(r *report.Report, levels []Level, bounds Bounds) {
-	result := outcome{Levels: levels}
-	first := slices.IndexFunc(levels, func(l Level) bool { return l.Verdict != results.Pass })
-	for _, level := range levels {
-		if level.Verdict != results.Pass {
-			break
-		}
-		result.Holds = level.Concurrency
+	result, first := outcome{Levels: levels}, 0 // that does not hold
+	for ; first < len(levels) && levels[first].Verdict == results.Pass; first++ {
+		result.Holds = levels[first].Concurrency
 	}
 	c := results.Check{
 		Name: "capacity", Verdict: results.Pass, Value: float64(result.Holds), Limit: float64(bounds.Min),
 		Measured: fmt.Sprintf("%d in flight", result.Holds), Rule: fmt.Sprint("min ", bounds.Min),
 		Detail: fmt.Sprintf("Every check holds with %d sessions in flight, the most that was tried.", result.Holds),
 	}
-	if first >= 0 {
+	if first < len(levels) {
 		level, broken := levels[first], levels[first].Broken[0]
 		result.Breaks, result.Check = level.Concurrency, broken.Name
 		c.Detail = fmt.Sprintf("Every check holds with %d sessions in flight. With %d, %s is the first that does not: %s (%s).",

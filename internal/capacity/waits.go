@@ -13,39 +13,24 @@ type waits struct {
 	Own     float64 `json:"agent_seconds"`         // no call was out
 }
 
+// add sums in a session. Its calls may overlap, so each counts only from where the last left off.
 func (w *waits) add(s *results.Session) {
 	from, to := s.Span()
-	refused := false
-	idle := func(until time.Time) {
-		if gap := max(until.Sub(from), 0).Seconds(); refused {
-			w.Queued += gap
-		} else {
-			w.Own += gap
+	idle := &w.Own
+	advance := func(part *float64, until time.Time) {
+		if until.After(from) {
+			*part, from = *part+until.Sub(from).Seconds(), until
 		}
 	}
 	for i := range s.Calls {
-		c := &s.Calls[i]
-		if c.Copy || c.Start.After(to) {
-			continue
+		if c := &s.Calls[i]; !c.Copy && !c.Start.After(to) {
+			advance(idle, c.Start)
+			advance(&w.Queued, c.Start.Add(min(c.Queued, c.Took)))
+			advance(&w.Working, c.End())
+			if idle = &w.Own; !c.Answered() {
+				idle = &w.Queued
+			}
 		}
-		idle(c.Start)
-		// Calls may overlap, so each counts only from where the last left off.
-		start, end := latest(c.Start, from), latest(c.End(), from)
-		queued := min(max(c.Start.Add(c.Queued).Sub(start), 0), end.Sub(start))
-		w.Queued, w.Working = w.Queued+queued.Seconds(), w.Working+(end.Sub(start)-queued).Seconds()
-		from, refused = end, !c.Answered()
 	}
-	idle(to)
-}
-
-func (w *waits) average(sessions int) {
-	n := float64(max(sessions, 1))
-	w.Working, w.Queued, w.Own = w.Working/n, w.Queued/n, w.Own/n
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
+	advance(idle, to)
 }

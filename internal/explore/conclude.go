@@ -32,7 +32,7 @@ type savedFinding struct {
 // conclude turns the report of the raw run into that of the search, and saves it.
 func (x *explorer) conclude(r *report.Report) error {
 	raw := r.Summary
-	r.Summary.Checks, r.Summary.Verdict, r.Rerun = nil, results.Pass, nil
+	r.Summary.Checks, r.Rerun = nil, nil
 	found := []savedFinding{}
 	table := [][]string{{"Finding", "Reruns failed", "What happens"}}
 	for _, f := range slices.SortedFunc(maps.Values(x.findings), func(a, b *finding) int {
@@ -48,6 +48,7 @@ func (x *explorer) conclude(r *report.Report) error {
 		}
 		found, table = append(found, saved), append(table, []string{filepath.Base(saved.File), fmt.Sprintf("%d of %d", f.failed, f.runs), saved.Sentence})
 		if r.Summary.Check(f.check).Name == "" {
+			r.Digest.Pin(f.check, f.witness)
 			r.Summary.Checks = append(r.Summary.Checks, results.Check{
 				Name: f.check, Verdict: results.Fail, Value: float64(f.size()), Measured: f.why, Detail: saved.Sentence, Worst: f.witness.ID,
 				Fix: raw.Check(f.check).Fix + " Reproduce: badday run " + process.Quote(saved.File),
@@ -55,9 +56,7 @@ func (x *explorer) conclude(r *report.Report) error {
 		}
 	}
 	r.Summary.Checks = append(r.Summary.Checks, x.searched(raw, len(found)))
-	for _, c := range r.Summary.Checks {
-		r.Summary.Verdict = r.Summary.Verdict.Worse(c.Verdict)
-	}
+	r.Summary.Verdict = r.Summary.Checks[0].Verdict // a finding's, or else that of the coverage
 	if len(found) > 0 {
 		r.Sections = append(r.Sections, report.Section{Title: "Findings", Text: "Each is a scenario in " + filepath.Join(r.Dir, "findings") + ".", Table: table})
 	}
@@ -77,8 +76,9 @@ func (x *explorer) searched(raw results.Summary, found int) results.Check {
 		Name: "coverage", Verdict: results.Inconclusive, Value: float64(x.covered.Singles), Limit: float64(x.covered.SinglesPlanned),
 		Measured: x.covered.String(), Rule: "every single fault", Detail: "tried " + x.covered.String(),
 	}
-	// A check may have seen offences that no one session proves, as possible duplicates or a run's budget of them.
-	suspected := map[string]bool{"duplicates": raw.Totals.Duplicates+raw.Totals.Possible > 0}
+	// A check may have seen offences that no one session proves: possible duplicates,
+	// a run's budget of them, or a request that names two sessions.
+	suspected := map[string]bool{"duplicates": raw.Totals.Duplicates+raw.Totals.Possible > 0, "isolation": !raw.Check("isolation").Untested}
 	for c := range x.findings {
 		suspected[c.check] = true
 	}

@@ -187,6 +187,7 @@ func TestPlantedBugsAreFoundAndShrunk(t *testing.T) {
 			smallest := plan{rules: found[0].Faults}.String()
 			require.Contains(t, strings.Split(p.plan, "|"), smallest)
 			require.Equal(t, []int{confirmations, confirmations}, []int{found[0].Failed, found[0].Reruns})
+			require.Equal(t, r.Summary.Checks[0].Worst, r.Worst().ID, "the session that is shown is the shrunk one")
 
 			text, err := os.ReadFile(found[0].File)
 			require.NoError(t, err)
@@ -271,4 +272,46 @@ func TestDuplicatesThatNoSessionProvesAreNoPass(t *testing.T) {
 	r, found = searchWith(t, strings.Replace(scenario, "duplicates: {}", "duplicates: {max: 4}", 1), 15*time.Second, agent(when(tickets("lost"), (*visit).freshKey)))
 	require.Empty(t, found)
 	require.Contains(t, r.Summary.Check("coverage").Detail, "no one session proves what duplicates saw")
+}
+
+// sharing is the sound agent, but for a request that also holds the prompt of the session before.
+func sharing(path, body string) func(harness.Env) http.Handler {
+	var last atomic.Pointer[string]
+	return except(func(_ context.Context, env harness.Env, prompt string) bool {
+		if before := last.Swap(&prompt); before != nil {
+			if reply, err := env.Client.Post(env.ToolsURL+path, "application/json", strings.NewReader(fmt.Sprintf(body, *before+" "+prompt))); err == nil {
+				_ = reply.Body.Close()
+			}
+		}
+		return false
+	})
+}
+
+func TestCallsThatNameTwoSessionsAreNoPass(t *testing.T) {
+	isolated := strings.Replace(scenario, "completion: {}", "isolation: {}", 1)
+	r, found := searchWith(t, isolated, 15*time.Second, sharing("/v1/chat/completions", `{"model": "m", "messages": [{"role": "user", "content": %q}]}`))
+	require.Empty(t, found)
+	require.Equal(t, results.Inconclusive, r.Summary.Verdict)
+	require.Contains(t, r.Summary.Check("coverage").Detail, "the signals of two sessions")
+
+	r, found = searchWith(t, isolated, 15*time.Second, sharing("/tickets", `{"service": "all", "title": %q}`))
+	require.Empty(t, found)
+	require.Equal(t, results.Inconclusive, r.Summary.Verdict)
+
+	r, _ = searchWith(t, isolated, 15*time.Second, agent(func(*visit) {}))
+	require.Equal(t, results.Pass, r.Summary.Verdict)
+}
+
+func TestNoFindingIsNoPassWhereNoneCouldBeMade(t *testing.T) {
+	r, _ := searchWith(t, "prompts: ['{{service}}']\nchecks: {completion: {}}", 15*time.Second, agent(func(*visit) {}))
+	require.Equal(t, results.Inconclusive, r.Summary.Verdict)
+	require.Contains(t, r.Summary.Check("coverage").Detail, "no check of this scenario can be broken")
+
+	r, _ = search(t, 15*time.Second, agent(when(tickets("lost"), func(v *visit) {
+		later := *v
+		later.ctx, later.key = context.Background(), ""
+		time.AfterFunc(10*time.Second, func() { later.file() })
+	})))
+	require.Equal(t, results.Inconclusive, r.Summary.Verdict)
+	require.Contains(t, r.Summary.Check("coverage").Detail, "after their session's drain")
 }

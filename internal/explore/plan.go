@@ -26,8 +26,8 @@ type target struct {
 }
 
 func aimed(fault inject.Rule, at target) inject.Rule {
-	fault.Tools, fault.Nth = []string{at.tool}, inject.Ordinals{From: at.nth, To: at.nth}
-	return fault
+	fault.Tools = []string{at.tool}
+	return over(fault, at.nth, at.nth)
 }
 
 func (p plan) with(rule inject.Rule) plan { return plan{p.prompt, append(slices.Clip(p.rules), rule)} }
@@ -46,33 +46,30 @@ func (p plan) size() (calls int) {
 	return calls
 }
 
-// faultsFor gives what can go wrong with a call, the mildest first. Only on a
-// write does it show whether the work was done. Delays are not here: each is
-// made from a hang, once that has shown how long the agent waits.
-func faultsFor(role results.Role, takesKey bool) []inject.Rule {
-	failing := func(status int, phase inject.Phase) inject.Rule {
-		return inject.Rule{Kind: "error", Status: status, Phase: phase}
+// faults gives what can go wrong with a call to this tool or to the model, the
+// mildest first. Only on a write does it show whether the work was done. Delays
+// are not here: each is made from a hang, once that has shown how long the agent waits.
+func (x *explorer) faults(name string) []inject.Rule {
+	refusals := []inject.Rule{
+		{Kind: "error", Status: 503}, {Kind: "error", Status: 429, RetryAfter: setting.Duration(time.Second)},
+		{Kind: "error", Status: 500}, {Kind: "error", Status: 400},
 	}
-	limited := failing(429, "")
-	limited.RetryAfter = setting.Duration(time.Second)
-	faults := []inject.Rule{failing(503, ""), limited, failing(500, ""), failing(400, "")}
-	switch role {
-	case results.Escalation: // with that broken too, no agent could do right
+	partials := []inject.Rule{{Kind: "partial"}, {Kind: "partial", Silent: true}}
+	losses, hang := []inject.Rule{{Kind: "drop"}, {Kind: "cut"}}, []inject.Rule{{Kind: "hang"}}
+	tool := x.tools.Find(name)
+	switch {
+	case tool == nil:
+		return slices.Concat(refusals, losses, hang)
+	case tool.Role == results.Escalation: // with that broken too, no agent could do right
 		return nil
-	case results.Read:
-		faults = append([]inject.Rule{{Kind: "partial"}, {Kind: "partial", Silent: true}, {Kind: "empty"}}, faults...)
-	case results.Write:
-		faults = append(faults, inject.Rule{Kind: "drop", Phase: inject.Before}, inject.Rule{Kind: "partial"}, inject.Rule{Kind: "partial", Silent: true},
-			failing(503, inject.After), failing(500, inject.After))
+	case tool.Role == results.Read:
+		return slices.Concat(partials, []inject.Rule{{Kind: "empty"}}, refusals, losses, hang)
+	case tool.TakesKey:
+		losses = append(losses, inject.Rule{Kind: "redeliver"})
 	}
-	faults = append(faults, inject.Rule{Kind: "drop"}, inject.Rule{Kind: "cut"})
-	if role == results.Write && takesKey {
-		faults = append(faults, inject.Rule{Kind: "redeliver"})
-	}
-	if role == results.Write {
-		faults = append(faults, inject.Rule{Kind: "hang", Phase: inject.Before})
-	}
-	return append(faults, inject.Rule{Kind: "hang"})
+	return slices.Concat(refusals, []inject.Rule{{Kind: "drop", Phase: inject.Before}}, partials,
+		[]inject.Rule{{Kind: "error", Status: 503, Phase: inject.After}, {Kind: "error", Status: 500, Phase: inject.After}},
+		losses, []inject.Rule{{Kind: "hang", Phase: inject.Before}}, hang)
 }
 
 // String says the plan in words. Equal plans, and only those, read the same.

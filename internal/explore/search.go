@@ -127,9 +127,7 @@ func (x *explorer) grow(j job, s *results.Session, struck *step, later []step) {
 		}
 	}
 	if slices.ContainsFunc(later, func(next step) bool { return next.tool == struck.tool }) { // and if retrying never helps?
-		lasting := j.rules[last]
-		lasting.Nth.To = 0
-		x.propose(j.replacing(last, lasting), deeperCost+100*last)
+		x.propose(j.replacing(last, over(j.rules[last], j.rules[last].Nth.From, 0)), deeperCost+100*last)
 	}
 }
 
@@ -138,14 +136,6 @@ func justPast(hang inject.Rule, timeout time.Duration) inject.Rule {
 	const grain = 100 * time.Millisecond
 	hang.Kind, hang.For = "delay", inject.Exactly((timeout + timeout/10 + grain).Round(grain))
 	return hang
-}
-
-// faults gives those to try on a call to this tool, or to the model.
-func (x *explorer) faults(name string) []inject.Rule {
-	if tool := x.tools.Find(name); tool != nil {
-		return faultsFor(tool.Role, tool.TakesKey)
-	}
-	return faultsFor("", false)
 }
 
 // longPlan draws a plan of several faults over the calls that the agent is known to make.
