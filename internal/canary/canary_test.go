@@ -69,3 +69,9 @@ func TestTheSessionsInFlightAtAPassCount(t *testing.T) {
 		require.InDelta(t, most-10, loop.Candidate.Sessions, 10, load)
 	}
 }
+
+func TestARegressionThatNoCheckMindsEndsItEarly(t *testing.T) {
+	worse := play(t, "{concurrency: 10, sessions: 400}", func(int) int { return 4 })
+	require.Equal(t, results.Fail, worse.Verdict, worse.Reason)
+	require.Less(t, worse.Candidate.Sessions, 100)
+}

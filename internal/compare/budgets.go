@@ -26,15 +26,17 @@ type rate struct {
 }
 
 func newBudgets(c assert.Checks) budgets {
-	b := budgets{offends: map[string]bool{}}
-	if t := c.Time; t != nil && max(t.P50, t.P90, t.P95, t.P99, t.Max, t.Unfaulted) == 0 { // the default limit is on p95
-		b.rates = append(b.rates, rate{check: "time", allowed: 0.05, wrong: func(s *results.Score) (bool, bool) {
-			return slices.ContainsFunc(s.Offences, func(o results.Offence) bool { return o.Check == "time" }), true
-		}})
-	} else if t != nil {
+	b := budgets{offends: map[string]bool{"isolation": true}} // a call that names two sessions is in the score of neither
+	if t := c.Time; t != nil {
 		for allowed, limit := range map[float64]setting.Duration{0.5: t.P50, 0.1: t.P90, 0.05: t.P95, 0.01: t.P99} {
 			b.rates = append(b.rates, rate{check: "time", allowed: allowed,
 				wrong: func(s *results.Score) (bool, bool) { return s.Time > time.Duration(limit), limit > 0 }})
+		}
+		// The default limit and the unfaulted one are on p95 too, and only the judge knows who is over them.
+		for cause, set := range map[string]bool{"slow": max(t.P50, t.P90, t.P95, t.P99, t.Max, t.Unfaulted) == 0, "slow without meeting a fault": t.Unfaulted > 0} {
+			b.rates = append(b.rates, rate{check: "time", allowed: 0.05, wrong: func(s *results.Score) (bool, bool) {
+				return slices.ContainsFunc(s.Offences, func(o results.Offence) bool { return o.Cause == cause }), set
+			}})
 		}
 	}
 	if c.Completion != nil {

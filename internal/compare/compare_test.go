@@ -136,6 +136,26 @@ func TestWhileLiveRatesFailOnlyByTheirInterval(t *testing.T) {
 	}
 }
 
+func TestWhileLiveEveryLimitOnTimeCanFail(t *testing.T) {
+	for _, limit := range []assert.Time{{}, {Unfaulted: setting.Duration(45 * time.Second)}} {
+		for every, want := range map[int]results.Verdict{10: results.Inconclusive, 2: results.Fail} {
+			checks := assert.Checks{Time: &limit}
+			judge, c := assert.NewJudge(checks, results.Goal{}), options{Checks: checks}.comparison()
+			for n := range 40 {
+				s := &results.Session{Turns: []results.Turn{{Ending: results.Answered, Took: time.Minute * time.Duration(one(n%every == 0))}}}
+				judge.Add(s)
+				c.Add(Candidate, s)
+			}
+			require.Equal(t, want, c.Result(Evidence{Live: true, Summaries: [2]results.Summary{Candidate: judge.Summary(nil)}}).Verdict, limit)
+		}
+	}
+}
+
+func TestACallThatNamesTwoSessionsIsNoLuck(t *testing.T) {
+	leak := results.Summary{Checks: []results.Check{{Name: "isolation", Verdict: results.Fail}}}
+	require.Equal(t, results.Fail, fill(options{}, 40, sound, sound).Result(Evidence{Live: true, Summaries: [2]results.Summary{Candidate: leak}}).Verdict)
+}
+
 func TestGapsInTheEvidence(t *testing.T) {
 	checked := func(name string, v results.Verdict) results.Summary {
 		return results.Summary{Sessions: 400, Checks: []results.Check{{Name: name, Verdict: v, Detail: "why"}}}
