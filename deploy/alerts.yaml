@@ -11,6 +11,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The agent made the same write twice.
+      # Until the run ends, this is all that shows of a duplicate that comes so late.
+      - alert: BaddayLateWrites
+        expr: sum(increase(badday_late_writes_total[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The agent wrote after its session had been judged, which may be a duplicate.
       - alert: BaddayMissedEscalations
         expr: |
           sum by (version) (increase(badday_missed_escalations_total[10m])) > 0

@@ -24,6 +24,7 @@ tests:
       - {series: 'badday_tokens_total{version="bad"}', values: 0+100x90 9300+300x30}
       - {series: 'badday_tokens_total{version="good"}', values: 0+100x90 9150+150x30}
       - {series: badday_unattributed_calls_total, values: 0x115 2x5}
+      - {series: badday_late_writes_total, values: 0x115 1x5}
     promql_expr_test:
       - expr: count by (alertname, version) (ALERTS{alertstate="firing"})
         eval_time: 120m
@@ -36,3 +37,4 @@ tests:
           - {labels: '{alertname="BaddayLowCompletion",version="bad"}', value: 1}
           - {labels: '{alertname="BaddayCostDoubled",version="bad"}', value: 1}
           - {labels: '{alertname="BaddayUnattributedCalls"}', value: 1}
+          - {labels: '{alertname="BaddayLateWrites"}', value: 1}
