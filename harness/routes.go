@@ -26,7 +26,7 @@ func (s *Stage) routes() (*http.ServeMux, error) {
 			route(mux, pattern, func(v *visit, r *http.Request) { s.answer(v, r, endpoint) })
 		}
 	}
-	mux.Handle("GET /metrics", s.log.metrics.Handler())
+	mux.Handle("GET /metrics", s.log.metrics)
 	mux.HandleFunc("GET /v1/models", model.Models)
 	mux.HandleFunc("GET "+peerPath, s.tellPeer)
 	route(mux, mcpPath, newMCP(s).answer)

@@ -8,17 +8,26 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/internal/loose"
 )
 
+// ErrTooManySpans is for a request whose spans take more memory than a watch has room for.
+var ErrTooManySpans = errors.New("a request held too many spans")
+
 // DecodeOTLP reads one OTLP export request.
 func DecodeOTLP(body []byte, protobuf bool) (spans []Span, err error) {
+	size := 0
 	add := func(raw *rawSpan) {
+		if size > limits.OpenBytes { // a tiny span grows tenfold
+			err = ErrTooManySpans
+			return
+		}
 		err = cmp.Or(err, raw.read(Mapping{}))
 		for _, text := range raw.texts() { // let go of the body
 			*text = strings.Clone(*text)
 		}
-		spans = append(spans, raw.Span)
+		spans, size = append(spans, raw.Span), size+raw.Size()
 	}
 	if protobuf {
 		if err := protobufSpans(body, add); err != nil {

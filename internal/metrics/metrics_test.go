@@ -18,7 +18,7 @@ import (
 func scrape(t *testing.T, m *Metrics, samples ...string) string {
 	t.Helper()
 	w := httptest.NewRecorder()
-	m.Handler().ServeHTTP(w, httptest.NewRequest("GET", "/metrics", nil))
+	m.ServeHTTP(w, httptest.NewRequest("GET", "/metrics", nil))
 	require.Equal(t, http.StatusOK, w.Code, w.Body.String())
 	for _, sample := range samples {
 		require.Contains(t, w.Body.String(), "\n"+sample+"\n")
@@ -107,7 +107,7 @@ func TestLingerWaitsOnlyForAPrometheus(t *testing.T) {
 			time.Sleep(after)
 			r := httptest.NewRequest("GET", "/metrics", nil)
 			r.Header.Set("X-Prometheus-Scrape-Timeout-Seconds", timeout)
-			m.Handler().ServeHTTP(httptest.NewRecorder(), r)
+			m.ServeHTTP(httptest.NewRecorder(), r)
 		}
 		lingered := func() time.Duration {
 			start := time.Now()

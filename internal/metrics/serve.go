@@ -12,10 +12,7 @@ import (
 	"github.com/badday/badday/results"
 )
 
-// Handler serves the metrics.
-func (m *Metrics) Handler() http.Handler { return http.HandlerFunc(m.serve) }
-
-func (m *Metrics) serve(w http.ResponseWriter, r *http.Request) {
+func (m *Metrics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("X-Prometheus-Scrape-Timeout-Seconds") != "" {
 		m.mu.Lock()
 		if !m.scraped.IsZero() {

@@ -25,8 +25,6 @@ const (
 // and otherwise only counts. The zero value is empty.
 type Diagnosis struct {
 	hours   map[int64]*tally // by hours since 1970
-	last    *tally           // the hour that was asked for last, which is nearly always the next too
-	lastAt  int64
 	tools   map[string]*tally
 	overlap overlap
 	looping int
@@ -63,13 +61,11 @@ func (t *tally) add(c *results.Call) {
 }
 
 func (d *Diagnosis) hour(t time.Time) *tally {
-	if at := t.Unix() / 3600; d.last == nil || at != d.lastAt {
-		if d.hours[at] == nil {
-			d.hours[at] = new(tally)
-		}
-		d.last, d.lastAt = d.hours[at], at
+	at := t.Unix() / 3600
+	if d.hours[at] == nil {
+		d.hours[at] = new(tally)
 	}
-	return d.last
+	return d.hours[at]
 }
 
 func (d *Diagnosis) tool(name string) *tally {

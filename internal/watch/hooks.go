@@ -23,7 +23,7 @@ func (w *watch) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("POST /v1/traces", w.receive)
-	mux.Handle("GET /metrics", w.guarded(w.metrics.Handler().ServeHTTP))
+	mux.Handle("GET /metrics", w.guarded(w.metrics.ServeHTTP))
 	mux.Handle("GET /versions", w.guarded(func(rw http.ResponseWriter, _ *http.Request) { answer(rw, http.StatusOK, w.versions()) }))
 	mux.Handle("GET /gate", w.guarded(w.serveGate))
 	mux.Handle("POST /flagger", w.flagger(results.Pass))
@@ -110,8 +110,7 @@ func (w *watch) flagger(wanted results.Verdict) http.HandlerFunc {
 			refuse(rw, http.StatusBadRequest, fmt.Sprintf("this is no Flagger webhook: %v", err))
 			return
 		}
-		param := func(name string) string { return cmp.Or(hook.Metadata[name], r.URL.Query().Get(name)) }
-		if result := w.ask(rw, param("baseline"), param("candidate")); result != nil {
+		if result := w.ask(rw, hook.Metadata["baseline"], hook.Metadata["candidate"]); result != nil {
 			status := http.StatusPreconditionFailed
 			if result.Verdict == wanted {
 				status = http.StatusOK

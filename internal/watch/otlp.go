@@ -52,8 +52,9 @@ func (w *watch) export(r *http.Request, kind string) (status int, message string
 	defer w.mu.Unlock()
 	_, large := errors.AsType[*http.MaxBytesError](err)
 	switch {
-	case large:
-		status, message = http.StatusRequestEntityTooLarge, fmt.Sprintf("a request was over the limit of %d bytes; lower the exporter's batch size", w.store.request)
+	case large, errors.Is(err, logs.ErrTooManySpans):
+		status, message = http.StatusRequestEntityTooLarge, fmt.Sprintf("a request was over the limit of %d bytes, or %d once decoded; lower the exporter's batch size",
+			w.store.request, w.store.openBytes)
 	case errors.Is(err, errCut):
 		return http.StatusServiceUnavailable, errCut.Error()
 	case errors.Is(err, errEncoding):

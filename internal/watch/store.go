@@ -10,6 +10,7 @@ import (
 	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/scenarios"
 )
 
 // patience is how long a trace waits for more spans. Exporters send a batch
@@ -41,9 +42,12 @@ type bounds struct{ request, openTraces, openBytes, traces, bytes int }
 
 // A store holds the traces, in bounded memory. It is not concurrent.
 type store struct {
+	// These say how traces are read and judged. They never change, so a gate reads them unlocked.
 	bounds
-	rules
-	meter func(*results.Session)
+	scenario *scenarios.Scenario
+	logs     logs.Options
+	timeout  time.Duration // a trace that is silent for this long will get no root
+	meter    func(*results.Session)
 
 	byID map[string]*trace
 	open []*trace
@@ -52,6 +56,10 @@ type store struct {
 	counted []*trace
 	unread  int   // bytes in the open traces, and in whatever came since the last settling
 	lost    entry // the latest loss
+}
+
+func (s *store) newJudge() *assert.Judge {
+	return assert.NewJudge(s.scenario.Checks, s.scenario.Finish())
 }
 
 // fits reports whether there is room for these spans.

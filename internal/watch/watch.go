@@ -20,7 +20,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/badday/badday/assert"
 	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/internal/logs"
 	"github.com/badday/badday/internal/metrics"
@@ -36,17 +35,6 @@ type Options struct {
 	Token               string        // if set, every request but /healthz must bear it
 	Stale               time.Duration // a version with no session for this long has no traffic
 	Baseline, Candidate string        // the versions to compare at the end, if any
-}
-
-// rules say how traces are read and judged. They never change.
-type rules struct {
-	scenario *scenarios.Scenario
-	logs     logs.Options
-	timeout  time.Duration // a trace that is silent for this long will get no root
-}
-
-func (r *rules) newJudge() *assert.Judge {
-	return assert.NewJudge(r.scenario.Checks, r.scenario.Finish())
 }
 
 // A watch takes in traces and answers gates. It is safe for concurrent use.
@@ -121,7 +109,7 @@ func open(sc *scenarios.Scenario, o Options, b bounds) (*watch, error) {
 	}
 	w := &watch{Options: o, metrics: metrics.New(), reading: make(chan struct{}, 4)}
 	w.store = &store{bounds: b, byID: map[string]*trace{}, meter: func(*results.Session) {},
-		rules: rules{sc.ForLog(), logs.Options{Mapping: sc.Log, Label: tools.LabelLogged}, cmp.Or(sc.Agent.Timeout.D(), 2*time.Minute)}}
+		scenario: sc.ForLog(), logs: logs.Options{Mapping: sc.Log, Label: tools.LabelLogged}, timeout: cmp.Or(sc.Agent.Timeout.D(), 2*time.Minute)}
 	if w.journal, err = openJournal(o.Out, w.store); err != nil {
 		return nil, err
 	}

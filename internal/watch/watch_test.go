@@ -368,6 +368,17 @@ func TestShedSpansKeepTheGateFromPassing(t *testing.T) {
 	}
 }
 
+func TestABatchThatCouldNeverFitIsNotAskedForAgain(t *testing.T) {
+	onFakeClock(t, nil, func(r *rig) {
+		span := r.turn(0)[0]
+		span.Attributes = nil
+		batch := r.encode("v2", slices.Repeat([]*tracepb.Span{span}, 1000)...)
+		reply := r.post(bytes.Repeat(batch, 400))
+		require.Equal(t, http.StatusRequestEntityTooLarge, reply.Code, reply.Body)
+		r.expect(results.Inconclusive, "spans were shed")
+	})
+}
+
 func TestMemoryAndDiskAreBoundedButAViolationStays(t *testing.T) {
 	onFakeClock(t, func(o *setup) { o.traces, o.bytes = 50, 200_000 }, func(r *rig) {
 		r.send("v2", r.turn(1, "A", "B")...)
@@ -531,6 +542,27 @@ func TestWithNoCandidateTheEndJudgesAllTraces(t *testing.T) {
 	})
 }
 
+func TestWithACandidateTheEndIsTheGatesVerdict(t *testing.T) {
+	onFakeClock(t, func(o *setup) { o.Baseline, o.Candidate = "v1", "v2" }, func(r *rig) {
+		r.traffic("v1", 200, 3)
+		r.traffic("v2", 200, 6) // which no check minds
+		require.Equal(t, results.Fail, r.conclude().Summary.Check("regression").Verdict)
+	})
+}
+
+func TestAFailedWriteIsMendedAndKeepsTheGateFromPassing(t *testing.T) {
+	onFakeClock(t, nil, func(r *rig) {
+		r.passing()
+		require.NoError(t, r.journal.file.Close())
+		require.Equal(t, http.StatusServiceUnavailable, r.post(r.encode("v2", r.turn(3, "A", "B")...)).Code)
+		require.NoError(t, r.journal.trim(r.store))
+		r.traffic("v2", 1, 3)
+		r.restart()
+		r.wait(patience)
+		require.Equal(t, 201, r.expect(results.Inconclusive, "cannot keep the spans").Candidate.Sessions)
+	})
+}
+
 // Whatever a request or a line of the journal holds, the watch goes on and answers.
 func FuzzRequestsAndJournal(f *testing.F) {
 	r := newRig(f, nil)
@@ -542,7 +574,7 @@ func FuzzRequestsAndJournal(f *testing.F) {
 		f.Add(body)
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		r.store = &store{bounds: r.store.bounds, rules: r.store.rules, meter: r.store.meter, byID: map[string]*trace{}}
+		r.store = &store{bounds: r.store.bounds, scenario: r.store.scenario, logs: r.store.logs, timeout: r.store.timeout, meter: r.store.meter, byID: map[string]*trace{}}
 		require.NoError(t, os.WriteFile(r.journal.path, body, 0o600))
 		require.NoError(t, r.journal.replay(r.store))
 		for _, encoding := range []string{"", "gzip"} {
