@@ -85,8 +85,9 @@ func (a *Assembler) addCall(s *draft, c *Call) {
 	case s == nil:
 		a.addStray(c)
 	case wasHeld && at < len(s.calls) && s.calls[at].ID == c.ID:
-		s.calls[at] = c
-		delete(a.held, c.ID)
+		if s.calls[at] = c; c.Fate != Held { // a stream that was delayed is held once more
+			delete(a.held, c.ID)
+		}
 	default:
 		if c.Fate == Held {
 			a.held[c.ID] = len(s.calls)
