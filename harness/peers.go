@@ -117,6 +117,8 @@ func (s *Stage) owner(v *visit, r *http.Request) string {
 // they are, so a drop, a cut or a caller's leaving looks the same on both sides.
 func (s *Stage) passOn(v *visit, r *http.Request, peer string) {
 	v.reply.Fate = results.Dropped // nothing is left to send
+	s.server.held.Add(1)
+	defer s.server.held.Add(-1)
 	address, _ := url.Parse(peer)
 	far, err := new(net.Dialer).DialContext(s.life, "tcp", address.Host)
 	if err != nil {
@@ -124,15 +126,14 @@ func (s *Stage) passOn(v *visit, r *http.Request, peer string) {
 		return
 	}
 	defer far.Close()
-	near := v.conn
 	defer context.AfterFunc(s.life, func() { _ = far.Close() })()
 	r.Host, r.Close, r.TransferEncoding = address.Host, true, nil
 	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(v.body)), int64(len(v.body))
 	r.Header.Set(passedOn, "1")
 	r.Header.Del("Connection")
 	r.Header.Del("Expect")
-	defer near.watch(func() { _ = far.Close() })()
+	defer v.conn.watch(func() { _ = far.Close() })()
 	if r.Write(far) == nil {
-		_, _ = io.Copy(near, far)
+		_, _ = io.Copy(v.conn, far)
 	}
 }
