@@ -45,6 +45,10 @@ func (s *Stage) arrive(v *visit, req *exchange.Request) {
 	if req.MCP {
 		c.Via = "mcp"
 	}
+	if _, stood := s.clock.stalls(); stood > beat && !v.conn.stillThere() { // the request may have lain unread all that time
+		c.Lag = stood
+		v.flight.abandon(v.flight.gone())
+	}
 }
 
 // work passes the request through the session's faults to the tool, and notes

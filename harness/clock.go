@@ -16,6 +16,7 @@ type clock struct {
 	mu       sync.Mutex
 	lastBeat time.Time
 	stalled  time.Duration
+	late     time.Duration // the part of that which ended with the last beat
 }
 
 func newClock() *clock {
@@ -29,17 +30,19 @@ func (c *clock) stamp(t time.Time) time.Time { return c.start.UTC().Add(t.Sub(c.
 
 func (c *clock) now() time.Time { return c.stamp(time.Now()) }
 
-// stalls gives the total of the harness's stalls so far.
-func (c *clock) stalls() time.Duration {
+// stalls gives the total of the harness's stalls so far, and the one that has only just ended.
+func (c *clock) stalls() (total, latest time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.stalled + c.overdue()
+	overdue := c.overdue()
+	return c.stalled + overdue, max(c.late, overdue)
 }
 
 func (c *clock) tick() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.stalled, c.lastBeat = c.stalled+c.overdue(), time.Now()
+	c.late = c.overdue()
+	c.stalled, c.lastBeat = c.stalled+c.late, time.Now()
 }
 
 func (c *clock) overdue() time.Duration {

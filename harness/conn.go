@@ -122,6 +122,9 @@ func (c *conn) staysUntil(t time.Time) bool {
 	return c.stays()
 }
 
+// stillThere takes a brief look: a deadline that has passed would look at nothing.
+func (c *conn) stillThere() bool { return c.staysUntil(time.Now().Add(time.Millisecond)) }
+
 // watch calls left if the caller leaves before stop.
 func (c *conn) watch(left func()) (stop func()) {
 	var watching sync.WaitGroup

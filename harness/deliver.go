@@ -65,7 +65,7 @@ func (v *visit) deliverAt(due time.Time) bool {
 		lag = max(time.Since(due), 0)
 	}
 	if stays && lag > beat { // a deadline that has passed hides that the caller left while badday stood still
-		stays = v.conn.staysUntil(time.Now().Add(time.Millisecond))
+		stays = v.conn.stillThere()
 	}
 	if !stays {
 		v.reply.Fate = f.gone()

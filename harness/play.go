@@ -69,7 +69,8 @@ func (s *Stage) play(ctx context.Context, script Script) (turn results.Turn) {
 
 // take plays a turn as its user would, faults and all, and gives it completed.
 func (s *Stage) take(run context.Context, begun results.Turn, message protocol.Message, due time.Time) results.Turn {
-	late, stalls := time.Since(due), s.clock.stalls()
+	late := time.Since(due)
+	stalledBefore, _ := s.clock.stalls()
 	timeout := cmp.Or(s.scenario.Agent.Timeout.D(), defaultTimeout)
 	ctx, cancel := context.WithTimeout(run, timeout)
 	defer cancel()
@@ -77,12 +78,13 @@ func (s *Stage) take(run context.Context, begun results.Turn, message protocol.M
 		sent, turn := s.agent.send(ctx, message), begun
 		turn.Took, turn.Faults = sent.at.Sub(due), inject.Interrupted(sent.crashes)
 		turn.Answer, turn.Escalated, turn.FirstOutput, turn.Repeats = sent.Text, sent.Escalated, sent.FirstOutput, sent.Repeats
+		deadline, _ := ctx.Deadline()
 		switch err := sent.err; {
 		case err == nil:
 			turn.Ending = results.Answered
 		case run.Err() != nil && !errors.Is(err, errAgentDied), s.exhausted(err), errors.Is(err, protocol.ErrUnsent) && !errors.Is(err, errAgentDied):
 			turn.Ending = results.Unseen
-		case !sent.at.Before(deadline(ctx)):
+		case !sent.at.Before(deadline):
 			turn.Ending, turn.Error = results.TimedOut, fmt.Sprintf("no answer within %v (agent.timeout)", timeout)
 		case errors.Is(err, protocol.ErrTorn):
 			turn.Ending, turn.Error = results.Torn, err.Error()
@@ -92,7 +94,8 @@ func (s *Stage) take(run context.Context, begun results.Turn, message protocol.M
 		}
 		return turn
 	})
-	turn.Lag = max(min(late+s.clock.stalls()-stalls, turn.Took), 0)
+	stalled, _ := s.clock.stalls()
+	turn.Lag = max(min(late+stalled-stalledBefore, turn.Took), 0)
 	if turn.Ending == results.TimedOut && turn.Lag-late > timeout/10 {
 		s.trouble("badday itself stood still while sessions timed out; run it on a less busy machine, or lower the load")
 	}
@@ -100,9 +103,4 @@ func (s *Stage) take(run context.Context, begun results.Turn, message protocol.M
 		turn.Foreign = s.ids(s.sessions.foreign(message.N, named))
 	}
 	return turn
-}
-
-func deadline(ctx context.Context) time.Time {
-	at, _ := ctx.Deadline()
-	return at
 }

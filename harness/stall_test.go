@@ -53,3 +53,28 @@ func TestACallerWhoLeftWhileBaddayStoodStillIsOnRecordWithThatLag(t *testing.T) 
 	call := facts.Strays.Examples[0]
 	require.Equal(t, []any{results.Left, 2 * time.Second}, []any{call.Fate, call.Lag})
 }
+
+func TestACallerWhoLeftBeforeBaddayReadItsCallIsOnRecordWithThatLag(t *testing.T) {
+	for stood, want := range map[time.Duration]results.Fate{0: results.Delivered, 3 * time.Second: results.Left} {
+		dir := t.TempDir()
+		synctest.Test(t, func(t *testing.T) {
+			s, err := idleStage(t, "faults: []", dir)
+			require.NoError(t, err)
+			s.clock.mu.Lock()
+			s.clock.lastBeat = time.Now().Add(-stood)
+			s.clock.mu.Unlock()
+			near, far := net.Pipe()
+			s.server.admit(far)
+			_, err = io.WriteString(near, "GET /runbooks/search?q=a HTTP/1.1\r\nHost: a\r\n\r\n")
+			require.NoError(t, err)
+			require.NoError(t, near.Close())
+			synctest.Wait()
+			_, err = s.Close()
+			require.NoError(t, err)
+		})
+		facts, err := results.Open(dir)(func(*results.Session) {})
+		require.NoError(t, err)
+		call := facts.Strays.Examples[0]
+		require.Equal(t, []any{want, stood}, []any{call.Fate, call.Lag.Round(time.Second)})
+	}
+}

@@ -16,7 +16,7 @@ type Call struct {
 	Turn  int           `json:"turn,omitempty"` // index in Session.Turns
 	Start time.Time     `json:"start"`
 	Took  time.Duration `json:"took,omitempty"` // until the reply, or until the caller left
-	Lag   time.Duration `json:"lag,omitempty"`  // the part of Took that was the harness running late
+	Lag   time.Duration `json:"lag,omitempty"`  // how long the harness, running late, kept the caller waiting
 
 	Args    json.RawMessage `json:"args,omitempty"`    // an object; nil where a log has none, and for the model
 	Key     string          `json:"key,omitempty"`     // idempotency key
