@@ -1,14 +1,20 @@
 package harness_test
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/badday/badday/exchange"
+	"github.com/badday/badday/harness"
+	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/scenarios"
 )
 
 func TestEverySignalAttributesACall(t *testing.T) {
@@ -71,4 +77,44 @@ func TestSignalsThatDisagreeAreUnattributed(t *testing.T) {
 		leaks += len(s.Turns[0].Foreign)
 	}
 	require.Equal(t, 4, leaks)
+}
+
+func TestAMarkerThatAToolShowedIsNoLeak(t *testing.T) {
+	sc, err := scenarios.Parse("test.yaml", calm)
+	require.NoError(t, err)
+	o := scripted(func(c chat) string {
+		_, reply, _ := c.post("/tickets", ticketFor(c.service))
+		shown := serviceName.FindString(reply)
+		_, _, _ = c.post("/escalations", `{"service": "`+c.service+`", "reason": "as `+shown+`"}`)
+		return c.service + shown
+	})
+	o.Out = t.TempDir()
+	synctest.Test(t, func(t *testing.T) {
+		s, err := harness.Start(t.Context(), sc, o)
+		require.NoError(t, err)
+		first := s.Play(t.Context(), harness.Script{N: 1}).Answer
+		second := s.Play(t.Context(), harness.Script{N: 2, Wrap: func(exchange.Tool) exchange.Tool {
+			return func(context.Context, *exchange.Request) exchange.Reply {
+				return exchange.Reply{Status: 201, Body: []byte(`{"see": "` + first + `"}`)}
+			}
+		}})
+		r, err := s.Close()
+		require.NoError(t, err)
+		require.Contains(t, second.Answer, first)
+		require.Empty(t, second.Foreign)
+		require.Equal(t, []int{4, 0}, []int{r.Summary.Calls, r.Summary.Unattributed})
+	})
+}
+
+func TestLongArgumentsStillTellCallsApart(t *testing.T) {
+	run := stage(t, calm+"load: {sessions: 1}", scripted(func(c chat) string {
+		for _, end := range []string{"a", "a", "b"} {
+			_, _, _ = c.post("/tickets", `{"service": "`+c.service+`", "title": "t", "body": "`+strings.Repeat("x", limits.LoggedPayload)+end+`"}`)
+		}
+		return "done"
+	}))
+	calls := run.sessions[0].Calls
+	require.Less(t, len(calls[0].Args), 2000)
+	require.Equal(t, calls[0].Args, calls[1].Args)
+	require.NotEqual(t, calls[0].Args, calls[2].Args)
 }
