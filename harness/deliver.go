@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"maps"
 	"net/http"
 	"sync"
 	"time"
@@ -145,10 +144,7 @@ func (r flushFirst) Read(p []byte) (int, error) {
 	return r.Reader.Read(p)
 }
 
-var (
-	jsonHeader  = http.Header{"Content-Type": {"application/json"}}
-	headRequest = &http.Request{Method: http.MethodHead}
-)
+var jsonHeader = http.Header{"Content-Type": {"application/json"}}
 
 func (v *visit) write(wire io.Writer, body io.Reader, length int) error {
 	r := http.Response{
@@ -157,9 +153,6 @@ func (v *visit) write(wire io.Writer, body io.Reader, length int) error {
 	}
 	if r.Header == nil {
 		r.Header = jsonHeader
-	} else if r.Header["Content-Type"] == nil {
-		r.Header = jsonHeader.Clone()
-		maps.Copy(r.Header, v.reply.Header)
 	}
 	switch {
 	case r.StatusCode == http.StatusNoContent || r.StatusCode == http.StatusNotModified:
@@ -168,7 +161,7 @@ func (v *visit) write(wire io.Writer, body io.Reader, length int) error {
 		r.TransferEncoding = []string{"chunked"}
 	}
 	if v.head {
-		r.Request = headRequest
+		r.Request = &http.Request{Method: http.MethodHead}
 	}
 	return r.Write(wire)
 }

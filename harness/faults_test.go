@@ -158,3 +158,16 @@ func TestWhatTheUserDoesWrong(t *testing.T) {
 	turn = stage(t, "agent: {timeout: 3s}\nload: {sessions: 1}", slow).sessions[0].Turns[0]
 	require.Equal(t, []any{results.TimedOut, 3 * time.Second}, []any{turn.Ending, turn.Took})
 }
+
+func TestALaggingSearchMissesOnlyRecentTickets(t *testing.T) {
+	run := stage(t, "load: {sessions: 1}\nfaults: [{kind: lag, tools: find_tickets, for: 5s}]", scripted(func(c chat) string {
+		c.file()
+		for range 2 {
+			time.Sleep(3 * time.Second)
+			_, _, _ = c.post("/mcp", mcpCall("find_tickets", `{"service": "`+c.service+`"}`, ""))
+		}
+		return "done"
+	}))
+	found := func(i int) int64 { return gjson.GetBytes(run.sessions[0].Calls[i].Result, "tickets.#").Int() }
+	require.Equal(t, []any{int64(0), int64(1), []int{1}}, []any{found(1), found(2), run.facts.Fired})
+}

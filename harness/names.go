@@ -50,12 +50,6 @@ func (m *names) ordinal(code uint64) int {
 	return int(n)
 }
 
-func (m *names) issue(n int) {
-	for seen := m.highest.Load(); int64(n) > seen && !m.highest.CompareAndSwap(seen, int64(n)); {
-		seen = m.highest.Load()
-	}
-}
-
 func (m *names) marker(n int) string {
 	return services[(n-1)%len(services)] + "-" + strconv.FormatUint(codes+m.code(n), 36)[1:]
 }
@@ -72,20 +66,18 @@ func (m *names) id(n int) uuid.UUID {
 // find appends the ordinals whose marker, id or traceparent is in the text and
 // not in found. Each of the three has a hyphen, so one quick pass sees them all.
 func (m *names) find(found []int, text string) []int {
-	for at := strings.IndexByte(text, '-'); at >= 0; {
-		if n := m.at(text, at); n > 0 && !slices.Contains(found, n) && len(found) < mostFound {
+	const most = 1024
+	for hyphen := 0; ; hyphen++ {
+		ahead := strings.IndexByte(text[hyphen:], '-')
+		if ahead < 0 || len(found) >= most {
+			return found
+		}
+		hyphen += ahead
+		if n := m.at(text, hyphen); n > 0 && !slices.Contains(found, n) {
 			found = append(found, n)
 		}
-		next := strings.IndexByte(text[at+1:], '-')
-		if next < 0 {
-			break
-		}
-		at += 1 + next
 	}
-	return found
 }
-
-const mostFound = 1024
 
 // at gives the ordinal that the text around this hyphen names, or 0.
 func (m *names) at(text string, hyphen int) int {

@@ -16,7 +16,7 @@ func TestNamesGiveBackTheirOrdinalAndNoOtherRunsDo(t *testing.T) {
 		seed := rapid.SliceOf(rapid.Byte()).Draw(t, "run")
 		ours, theirs := newNames(uuid.NewSHA1(uuid.Nil, seed)), newNames(uuid.NewSHA1(uuid.Max, seed))
 		n := rapid.IntRange(1, limits.Sessions).Draw(t, "n")
-		ours.issue(n)
+		ours.highest.Store(int64(n))
 		around := rapid.StringMatching(`[ -~]{0,12}`).Draw(t, "around")
 		id := ours.id(n).String()
 		for _, name := range []string{ours.marker(n), strings.ToUpper(ours.marker(n)), id, signals(id).Get(traceHeader)} {
@@ -29,7 +29,7 @@ func TestNamesGiveBackTheirOrdinalAndNoOtherRunsDo(t *testing.T) {
 
 func FuzzFindNames(f *testing.F) {
 	m := newNames(uuid.Max)
-	m.issue(1000)
+	m.highest.Store(int64(1000))
 	f.Add("00-" + strings.Repeat("a", 32) + "- checkout-abc123 " + m.id(3).String())
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, n := range m.find(nil, text) {

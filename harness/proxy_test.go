@@ -41,7 +41,7 @@ func TestACallThatAnotherShardHoldsIsNoLeakedConnection(t *testing.T) {
 	owner, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	s.options.Shards, s.options.Peers = 2, []string{"", "http://" + owner.Addr().String()}
-	s.names.Load().issue(2)
+	s.names.Load().highest.Store(2)
 	near, far := net.Pipe()
 	s.server.admit(far)
 	_, err = fmt.Fprintf(near, "GET /runbooks/search?q=%s HTTP/1.1\r\nHost: a\r\n\r\n", s.names.Load().marker(2))

@@ -71,13 +71,13 @@ func newSessions(stage *Stage) *sessions {
 // begin opens a session that badday drives. It is busy until end.
 func (t *sessions) begin(script Script) *session {
 	names := t.stage.names.Load()
-	names.issue(script.N)
 	s := &session{n: script.N, id: names.id(script.N).String(), marker: names.marker(script.N), wrap: script.Wrap, busy: 1}
 	s.faults = t.stage.injector.Session(script.N, script.Faults)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.open[s.n] = s
 	t.playing++
+	names.highest.Store(max(names.highest.Load(), int64(s.n)))
 	t.peak.Store(max(t.peak.Load(), int64(t.playing)))
 	t.stage.log.addNow(results.Event{Session: s.id, Start: &results.Start{N: s.n, Marker: s.marker, Version: script.Version}})
 	return s

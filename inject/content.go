@@ -1,13 +1,9 @@
 package inject
 
 import (
-	"bytes"
-	"io"
-
 	"github.com/tidwall/gjson"
 
 	"github.com/badday/badday/exchange"
-	"github.com/badday/badday/internal/limits"
 	"github.com/badday/badday/internal/loose"
 )
 
@@ -23,25 +19,11 @@ func content(spoil func(*strike, *exchange.Reply, gjson.Result) bool) func(*stri
 }
 
 // document gives the body of a successful reply, if that is an object or a list
-// in JSON. Faults of content work on any such reply, a real service's included.
+// in JSON. Faults of content work on any such reply, a real service's included,
+// which the proxy has read whole.
 func document(reply *exchange.Reply) (gjson.Result, bool) {
-	if !reply.OK() {
-		return gjson.Result{}, false
-	}
-	if stream := reply.Stream; stream != nil {
-		body, err := io.ReadAll(io.LimitReader(stream, limits.RequestBytes))
-		if err != nil || len(body) == limits.RequestBytes {
-			reply.Stream = struct {
-				io.Reader
-				io.Closer
-			}{io.MultiReader(bytes.NewReader(body), stream), stream}
-			return gjson.Result{}, false
-		}
-		_ = stream.Close()
-		reply.Body, reply.Stream = body, nil
-	}
 	doc := gjson.ParseBytes(reply.Body)
-	return doc, doc.Type == gjson.JSON && loose.Valid(doc.Raw)
+	return doc, reply.OK() && doc.Type == gjson.JSON && loose.Valid(doc.Raw)
 }
 
 // rewrite appends a copy of v in which edit has replaced values, outermost

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -33,23 +34,13 @@ func NewFolder(dir, name string) (string, error) {
 	if err := os.MkdirAll("runs", 0o755); err != nil {
 		return "", err
 	}
-	base := filepath.Join("runs", fileName(name)+time.Now().Format("-20060102-150405"))
+	name = regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(name[:min(len(name), 60)], "-") // lest it be read as a path, or by a shell
+	base := filepath.Join("runs", name+time.Now().Format("-20060102-150405"))
 	for dir, n := base, 2; ; dir, n = fmt.Sprintf("%s-%d", base, n), n+1 {
 		if err := os.Mkdir(dir, 0o755); !errors.Is(err, fs.ErrExist) {
 			return dir, err
 		}
 	}
-}
-
-// fileName keeps a scenario's name from being read as a path or by a shell.
-func fileName(name string) string {
-	safe := []byte(name[:min(len(name), 60)])
-	for i, b := range safe {
-		if letter := b | 0x20; (letter < 'a' || letter > 'z') && (b < '0' || b > '9') {
-			safe[i] = '-'
-		}
-	}
-	return string(safe)
 }
 
 // A Writer appends events to a run's log: JSON Lines in numbered zstd files.

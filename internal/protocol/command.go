@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/badday/badday/internal/limits"
@@ -21,7 +20,6 @@ type command struct {
 	target Target
 	line   string
 	holes  []string
-	output sync.Mutex
 }
 
 func newCommand(s Spec, t Target) (*command, error) {
@@ -82,7 +80,9 @@ func (c *command) Send(ctx context.Context, m Message) (Answer, error) {
 	case <-running.Done():
 		p.Stop(time.Second)
 	}
-	c.keep(stderr.data)
+	if c.target.Output != nil {
+		_, _ = c.target.Output.Write(stderr.data) // in one piece, so that runs do not mix
+	}
 
 	text := strings.TrimSpace(strings.TrimPrefix(string(stdout.data), "\ufeff"))
 	switch {
@@ -112,15 +112,6 @@ func (c *command) Send(ctx context.Context, m Message) (Answer, error) {
 func lastLine(text string) string {
 	text = strings.TrimSpace(text)
 	return text[strings.LastIndexByte(text, '\n')+1:]
-}
-
-// keep writes one run's standard error in one piece, so that runs do not mix.
-func (c *command) keep(stderr []byte) {
-	c.output.Lock()
-	defer c.output.Unlock()
-	if c.target.Output != nil && len(stderr) > 0 {
-		_, _ = c.target.Output.Write(stderr)
-	}
 }
 
 func (*command) Close() {}

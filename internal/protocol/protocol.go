@@ -27,7 +27,7 @@ type Target struct {
 	URL          string
 	Command, Dir string    // for a Spec that is PerSession
 	Env          []string  // the command's whole environment
-	Output       io.Writer // takes the command's standard error, one write at a time
+	Output       io.Writer // takes each run's standard error, from many goroutines
 	// Dial makes the connections; nil means TCP.
 	Dial    func(ctx context.Context, network, addr string) (net.Conn, error)
 	Secrets *setting.Secrets // learns the credentials that are sent
