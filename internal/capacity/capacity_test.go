@@ -101,6 +101,14 @@ func TestAFailureThatNoLevelCanShowIsNoPass(t *testing.T) {
 	require.Equal(t, results.Pass, verdict("escalation"), "a count over all levels may be past a limit that each keeps")
 }
 
+func TestAnAgentThatDiesInTheFirstLevelIsNamedAsTheCause(t *testing.T) {
+	r := &report.Report{Summary: results.Summary{Checks: []results.Check{
+		{Name: "escalation", Verdict: results.Fail}, {Name: "evidence", Verdict: results.Inconclusive, Detail: "the agent exited"}}}}
+	conclude(r, nil, Bounds{1, 10})
+	require.Equal(t, results.Inconclusive, r.Summary.Verdict)
+	require.Equal(t, "No level was run to its end. But: the agent exited", r.Summary.Checks[0].Detail)
+}
+
 func TestAHistoryThatIsSharedUnderLoadBreaksItsLevel(t *testing.T) {
 	sc, err := scenarios.Parse("s.yaml", "load: {concurrency: 1}\nprompts: ['{{service}}']\nchecks: {isolation: {}}\nfaults: []")
 	require.NoError(t, err)

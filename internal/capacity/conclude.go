@@ -30,7 +30,9 @@ func conclude(r *report.Report, levels []Level, bounds Bounds) {
 		Measured: fmt.Sprintf("%d in flight", result.Holds), Rule: fmt.Sprint("min ", bounds.Min),
 		Detail: fmt.Sprintf("Every check holds with %d sessions in flight, the most that was tried.", result.Holds),
 	}
-	if first < len(levels) {
+	if levels == nil {
+		c.Detail = "No level was run to its end."
+	} else if first < len(levels) {
 		level, broken := levels[first], levels[first].Broken[0]
 		result.Breaks, result.Check = level.Concurrency, broken.Name
 		c.Detail = fmt.Sprintf("Every check holds with %d sessions in flight. With %d, %s is the first that does not: %s (%s).",
@@ -53,6 +55,9 @@ func conclude(r *report.Report, levels []Level, bounds Bounds) {
 
 // gapIn gives what the run as a whole shows that keeps the levels from a verdict.
 func gapIn(whole results.Summary, levels []Level) results.Check {
+	if evidence := whole.Check("evidence"); evidence.Name != "" {
+		return evidence
+	}
 	if whole.Unattributed > 0 {
 		return results.Check{Detail: fmt.Sprintf("%d calls could not be tied to a session.", whole.Unattributed), Fix: "Run badday doctor on this scenario."}
 	}
@@ -62,7 +67,7 @@ func gapIn(whole results.Summary, levels []Level) results.Check {
 			return c
 		}
 	}
-	return whole.Check("evidence")
+	return results.Check{}
 }
 
 // bottleneck tells where sessions lost the time that they took longer at the higher level.
