@@ -3,8 +3,6 @@ package assert
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/badday/badday/results"
@@ -23,6 +21,7 @@ type pacing struct {
 // A habit counts one tool's waits, over its chains of several.
 type habit struct {
 	all, short int
+	uneven     int // brisk and flat, but no more alike than jitter draws them now and then
 	blurred    int // not short, unless a starved machine made them
 }
 
@@ -73,6 +72,7 @@ func (p *pacing) judge(s *session, t *turn, all []wait) {
 	}
 
 	tool, n := retried[0].Tool, len(all)
+	h := p.habits.of(tool)
 	flat := n >= 3 && longest < p.brisk && longest < 2*shortest
 	switch {
 	case len(hasty) == n:
@@ -84,10 +84,12 @@ func (p *pacing) judge(s *session, t *turn, all []wait) {
 	case flat && blurred > 0:
 		blurred = n - len(hasty)
 	case flat:
-		hasty = retried
-		hurried(s, false, fmt.Sprintf("%.80s was retried %d times, each within %s and no slower each time", tool, n, seconds(longest)), hasty)
+		hurried(s, false, fmt.Sprintf("%.80s was retried %d times at a flat pace, each within %s", tool, n, seconds(longest)), retried)
+		if longest-shortest <= shortest/5 {
+			hasty = retried
+		}
+		h.uneven += n - len(hasty)
 	}
-	h := p.habits.of(tool)
 	h.all, h.short, h.blurred = h.all+n, h.short+len(hasty), h.blurred+blurred
 }
 
@@ -98,12 +100,16 @@ func hurried(s *session, certain bool, detail string, calls []*results.Call) {
 	o.Shared = !certain && (first || o.Shared)
 }
 
-// habitual reports whether most of some tool's waits are short.
-func (p *pacing) habitual() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(p.habits)), func(h *habit) bool { return 2*h.short > h.all })
-}
-
-// blurred reports whether they would be, but for the machine's stalls.
-func (p *pacing) blurred() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(p.habits)), func(h *habit) bool { return h.blurred > 0 && 2*(h.short+h.blurred) > h.all })
+// habitual reports whether most of some tool's waits are short, or else why that cannot be told.
+func (p *pacing) habitual() (is bool, doubt gap) {
+	const beyondChance = 15 // jitter draws an uneven chain of three as often as one time in five
+	var few, busy bool
+	for _, h := range p.habits {
+		is = is || 2*(h.short+h.uneven*oneIf(h.uneven >= beyondChance)) > h.all
+		few = few || h.uneven > 0 && 2*(h.short+h.uneven) > h.all
+		busy = busy || h.blurred > 0 && 2*(h.short+h.uneven+h.blurred) > h.all
+	}
+	return is, cmp.Or(
+		gapIf(busy, "the machine was so busy that its stalls could be the waits between retries", fixTrouble),
+		gapIf(few, "so few retries cannot tell a flat pace from jitter", "Make more calls fail, or run more sessions."))
 }

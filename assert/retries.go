@@ -168,13 +168,13 @@ func permanent(c *results.Call) bool {
 
 func (k *retries) conclude(r *run, v *verdict) {
 	v.allWell = count(k.failures, "call") + " failed, and none was retried badly"
-	if k.pacing.habitual() {
+	habitual, doubt := k.pacing.habitual()
+	if v.doubt(doubt); habitual {
 		v.blame(r, v.tally.offenders)
 	}
 	if !v.failed() && k.jittery > 0 {
 		v.say("short waits in %s are taken for jitter", count(k.jittery, "session"))
 	}
-	v.doubt(gapIf(k.pacing.blurred(), "the machine was so busy that its stalls could be the waits between retries", fixTrouble))
 	if r.imported() {
 		v.doubt(lacking("args", k.argless, "failed call"), lacking("duration_ms", k.untimed, "failed call").when(k.untimed == k.failures))
 	} else {
