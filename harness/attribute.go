@@ -20,13 +20,13 @@ const (
 )
 
 // signals gives the headers that tell an agent whose message this is.
-func signals(id string) http.Header {
+func signals(id string) [][2]string {
+	return [][2]string{{sessionHeader, id}, {traceHeader, traceparent(id)}, {baggageHeader, baggageKey + "=" + id}}
+}
+
+func traceparent(id string) string {
 	trace := strings.ReplaceAll(id, "-", "")
-	return http.Header{
-		sessionHeader: {id},
-		traceHeader:   {"00-" + trace + "-" + trace[:16] + "-01"},
-		baggageHeader: {baggageKey + "=" + id},
-	}
+	return "00-" + trace + "-" + trace[:16] + "-01"
 }
 
 // claims gives the ordinals of the sessions that a request names, by the

@@ -19,7 +19,7 @@ func TestNamesGiveBackTheirOrdinalAndNoOtherRunsDo(t *testing.T) {
 		ours.highest.Store(int64(n))
 		around := rapid.StringMatching(`[ -~]{0,12}`).Draw(t, "around")
 		id := ours.id(n).String()
-		for _, name := range []string{ours.marker(n), strings.ToUpper(ours.marker(n)), id, signals(id).Get(traceHeader)} {
+		for _, name := range []string{ours.marker(n), strings.ToUpper(ours.marker(n)), id, traceparent(id)} {
 			require.Equal(t, []int{n}, ours.find(nil, around+name+around), name)
 		}
 		require.Empty(t, ours.find(nil, theirs.id(n).String()))

@@ -45,9 +45,9 @@ func (s *Stage) play(ctx context.Context, script Script) (turn results.Turn) {
 	}
 	session := s.sessions.begin(script)
 	defer s.sessions.end(session)
-	message := protocol.Message{Session: session.id, Marker: session.marker, N: session.n, Header: signals(session.id)}
+	message := protocol.Message{Session: session.id, Marker: session.marker, N: session.n, Headers: signals(session.id)}
 	if s.scenario.Agent.Protocol.PerSession() {
-		message.Env = append(s.sessionAddresses(session.id), "TRACEPARENT="+message.Header.Get(traceHeader))
+		message.Env = append(s.sessionAddresses(session.id), "TRACEPARENT="+traceparent(session.id))
 	}
 	for i, text := range prompt.Messages() {
 		if i > 0 || due.IsZero() {

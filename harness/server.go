@@ -165,6 +165,8 @@ func (s *Stage) exhausted(err error) bool {
 		s.trouble("badday ran out of file descriptors; raise the limit (ulimit -n) or lower the load")
 	case errors.Is(err, syscall.EADDRNOTAVAIL):
 		s.trouble("badday ran out of local ports; lower the load or use shards")
+	case errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM):
+		s.trouble("badday could start no more processes; raise the limit (ulimit -u) or lower the load")
 	default:
 		return false
 	}

@@ -63,7 +63,7 @@ func converse(t *testing.T, s *rawServer, between func(*web), gaps ...time.Durat
 		defer agent.Close()
 		for _, gap := range gaps {
 			time.Sleep(gap)
-			_, err := agent.Send(t.Context(), Message{Header: http.Header{"Idempotency-Key": {"k"}}})
+			_, err := agent.Send(t.Context(), Message{Headers: [][2]string{{"Idempotency-Key", "k"}}})
 			if errs = append(errs, err); between != nil {
 				between(agent.(*web))
 			}
@@ -138,7 +138,7 @@ func BenchmarkSend(b *testing.B) {
 	defer agent.Close()
 	ctx, cancel := context.WithCancel(b.Context())
 	defer cancel()
-	m := Message{Text: "Errors are up on checkout-k3f9x2. Find out why and file a ticket.", Header: http.Header{"X-Session-Id": {"1"}}}
+	m := Message{Text: "Errors are up on checkout-k3f9x2. Find out why and file a ticket.", Headers: [][2]string{{"X-Session-Id", "1"}}}
 	for b.Loop() {
 		if _, err := agent.Send(ctx, m); err != nil {
 			b.Fatal(err)

@@ -106,15 +106,15 @@ func (w *web) Send(ctx context.Context, m Message) (Answer, error) {
 // request gives a message as it goes on the wire.
 func (w *web) request(m *Message) []byte {
 	body := w.content.fill(make([]byte, 0, 512), m)
-	out := w.head.fill(make([]byte, 0, 512+len(body)), m)
+	out := w.head.fill(make([]byte, 0, 400+len(body)), m)
 	header := func(name, value string) {
 		for _, part := range []string{name, ": ", value, "\r\n"} {
 			out = append(out, part...)
 		}
 	}
-	for name, values := range m.Header {
-		if w.Headers[name] == "" {
-			header(name, inHeader(strings.Join(values, ",")))
+	for _, h := range m.Headers {
+		if w.Headers[h[0]] == "" {
+			header(h[0], inHeader(h[1]))
 		}
 	}
 	if len(body) > 0 || w.Method != http.MethodGet {

@@ -52,7 +52,7 @@ func listen(t testing.TB, s, path string) (Agent, <-chan heard) {
 }
 
 func TestWhatEachProtocolSends(t *testing.T) {
-	m := Message{Session: "s1", Marker: "db-1", N: 3, Turn: 1, Text: "hi", History: []Said{{"a", "b"}}, Header: http.Header{"X-Session-Id": {"s1"}}}
+	m := Message{Session: "s1", Marker: "db-1", N: 3, Turn: 1, Text: "hi", History: []Said{{"a", "b"}}, Headers: [][2]string{{"X-Session-Id", "s1"}}}
 	const history = `[{"role":"user","content":"a"},{"role":"assistant","content":"b"},{"role":"user","content":"hi"}]`
 	for _, c := range []struct{ spec, path, line, at, want string }{
 		{`{}`, "/chat", "POST /chat", "@this", `{"message":"hi"}`},
