@@ -76,9 +76,7 @@ var hideouts = sync.OnceValue(func() (all []*regexp.Regexp) {
 		`()\b(?:mysql|mariadb)\w* (?:[^|;&]*? )?-p` + word,
 		`()\bredis-cli\b[^|;&]*? -a +` + word,
 		`()\s(?:-u|--user|--username)[ =](?:[\w-]+|\S+@\S+) +-p +(?:"([^"]+)"|'([^']+)'|(\d*[^\s\d"'{$./:-]\S*))`,
-		// Under any name, those that show what they are.
-		`()\bBearer +([\w.~+/=-]{8,})`,
-		`()\b((?:(?:sk|pk|rk)[-_]|(?:gh[pousr]|github_pat|gsk|hf|lsv2)_|glpat-|AIza)[\w-]{20,}|xox[a-z]-[\w-]{10,}|eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+)`,
+		`()` + setting.CredentialShapes, // under any name
 	} {
 		all = append(all, regexp.MustCompile(pattern))
 	}

@@ -4,8 +4,10 @@ import (
 	"encoding/base64"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/tidwall/gjson"
@@ -100,6 +102,19 @@ func (s *Secrets) AddHeader(h http.Header) {
 				}
 			}
 		}
+	}
+}
+
+// CredentialShapes matches the credentials that show what they are. Whichever group matched is the value.
+const CredentialShapes = `\b(?:Bearer +([\w.~+/=-]{8,})|` +
+	`((?:(?:sk|pk|rk)[-_]|(?:gh[pousr]|github_pat|gsk|hf|lsv2)_|glpat-|AIza)[\w-]{20,}|xox[a-z]-[\w-]{10,}|eyJ[\w-]+\.eyJ[\w-]+\.[\w-]+))`
+
+var shapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(CredentialShapes) })
+
+// AddShapes remembers the credentials that show what they are in free text.
+func (s *Secrets) AddShapes(text string) {
+	for _, match := range shapes().FindAllStringSubmatch(text, -1) {
+		s.Add(match[1] + match[2])
 	}
 }
 

@@ -270,6 +270,17 @@ func TestALogsCredentialIsHiddenWhereverTheSessionRepeatsIt(t *testing.T) {
 	require.Contains(t, files["timeline"], "error 500 after 5ms: refused [redacted]")
 }
 
+func TestACredentialTypedIntoALoggedPromptIsHidden(t *testing.T) {
+	const key, token = "sk-proj-4f9a77c01be24d55a0b1", "c2VjcmV0LXRva2Vu"
+	s := saying("refused", 1)
+	s.Turns[0].Prompt, s.Turns[0].Answer = "Try "+key+" or Bearer "+token, "Neither "+token+" nor the other works."
+	files := saved(t, failed(s))
+	for name, content := range files {
+		require.NotRegexp(t, key+"|"+token, content, name)
+	}
+	require.Contains(t, files["report.html"], "Try [redacted] or Bearer [redacted]")
+}
+
 func TestPlainKeepsOrdinaryText(t *testing.T) {
 	const text = "Größe\t日本語 می\u200cخواهم 👩\u200d💻\n"
 	require.Equal(t, text, Plain(text))

@@ -39,6 +39,9 @@ func tell(s *results.Session) *story {
 		payloads = append(payloads, s.Calls[i].Args, s.Calls[i].Result)
 	}
 	t := &story{session: s, steps: stepsOf(s), Name: clip(s.ID, nameBytes), secrets: setting.CredentialsIn(payloads...)}
+	for i := range s.Turns { // no more is shown of either, though a token that begins there may run on
+		t.secrets.AddShapes(cut(s.Turns[i].Prompt, 2*lineBytes) + "\n" + cut(s.Turns[i].Answer, 2*lineBytes))
+	}
 	if s.N > 0 && s.Marker != "" {
 		t.Name = fmt.Sprintf("%d (%s)", s.N, clip(s.Marker, nameBytes))
 	}
