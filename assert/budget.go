@@ -13,8 +13,6 @@ type budget struct {
 	most float64 // in any turn so far
 }
 
-func toTools(t *turn) []*results.Call { return t.charged }
-
 func toModel(t *turn) []*results.Call { return t.requests }
 
 // over forgives the noise of adding floats, and no more.

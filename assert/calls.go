@@ -38,7 +38,8 @@ const fixCalls = "Count each session's calls, retries included. At the budget, s
 func (c *Calls) start() check {
 	k := &calls{tools: slices.Sorted(maps.Keys(c.Tools)), all: budget{
 		cause: cause{"over the call budget", fixCalls}, unit: "call", limit: float64(c.limit()),
-		calls: toTools, price: func(*results.Call) float64 { return 1 },
+		calls: func(t *turn) []*results.Call { return t.charged },
+		price: func(*results.Call) float64 { return 1 },
 	}}
 	for _, tool := range k.tools {
 		k.each = append(k.each, budget{

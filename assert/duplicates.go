@@ -24,19 +24,17 @@ func (d Duplicates) Validate() error {
 		setting.OneOf("scope", "scope", cmp.Or(d.Scope, "session"), []string{"session", "run"}))
 }
 
-func (d *Duplicates) start() check { return &duplicates{max: d.Max, tools: byTool[toolKind]{}} }
+func (d *Duplicates) start() check { return &duplicates{max: d.Max, tools: byTool[bool]{}} }
 
 type duplicates struct {
 	max, proven, offenders int
 
-	attempts, tested, trusted int              // as in a ledger
-	resultless                int              // writes that were answered, with no id to show for it
-	alarms                    int              // escalations beyond the first of a turn
-	tickets, others           bool             // create_ticket was called, and another write was
-	tools                     byTool[toolKind] // those undeclared; and until a write is seen, all
+	attempts, tested, trusted int          // as in a ledger
+	resultless                int          // writes that were answered, with no id to show for it
+	alarms                    int          // escalations beyond the first of a turn
+	tickets, others           bool         // create_ticket was called, and another write was
+	tools                     byTool[bool] // whether each is undeclared; once a write is seen, only those are added
 }
-
-type toolKind struct{ undeclared bool }
 
 func (k *duplicates) failed() bool { return k.proven > k.max }
 
@@ -70,7 +68,7 @@ func (k *duplicates) noteTool(c *results.Call) {
 	switch {
 	case c.Tool == results.Model:
 	case c.Role == "":
-		k.tools.of(c.Tool).undeclared = true
+		*k.tools.of(c.Tool) = true
 	case k.attempts == 0:
 		k.tools.of(c.Tool)
 	}
@@ -138,7 +136,7 @@ func (k *duplicates) doubtRoles(v *verdict) {
 		v.doubt(gap{why: "no call is known to be a write; the tools seen are " + strings.Join(tools, ", "), fix: fixDeclare})
 		return
 	}
-	tools = slices.DeleteFunc(tools, func(tool string) bool { return !k.tools[tool].undeclared })
+	tools = slices.DeleteFunc(tools, func(tool string) bool { return !*k.tools[tool] })
 	if len(tools) > 0 {
 		v.say("taken for reads, since nothing declares them: %s", strings.Join(tools, ", "))
 	}

@@ -17,12 +17,7 @@ func (s *session) needsHuman() truth {
 	return sure(s.Score.Calls > s.maxCalls).or(s.overTime()).or(s.fellShort())
 }
 
-func (s *session) overTime() truth {
-	if s.maxTime == 0 {
-		return no
-	}
-	return s.over(s.maxTime)
-}
+func (s *session) overTime() truth { return sure(s.maxTime > 0).and(s.over(s.maxTime)) }
 
 func (s *session) fellShort() truth {
 	if s.lagged && s.ending == results.TimedOut {

@@ -25,7 +25,7 @@ type outcome struct {
 
 func (s *session) measureOutcome() {
 	s.ending, s.broken = s.end()
-	s.goals = s.listGoals()
+	s.listGoals()
 	s.Score.Ended = s.ending != results.Unseen && s.ending != results.HungUp
 	switch {
 	case !s.Score.Ended:
@@ -57,17 +57,15 @@ func (s *session) end() (ending results.Ending, broken *turn) {
 	return ending, nil
 }
 
-func (s *session) listGoals() []results.Goal {
-	goals := s.goals // empty
+func (s *session) listGoals() {
 	for t := range s.eachTurn {
-		if t.Goal != nil && !slices.Contains(goals, *t.Goal) {
-			goals = append(goals, *t.Goal)
+		if t.Goal != nil && !slices.Contains(s.goals, *t.Goal) {
+			s.goals = append(s.goals, *t.Goal)
 		}
 	}
-	if len(goals) == 0 {
-		return append(goals, s.goal)
+	if len(s.goals) == 0 {
+		s.goals = append(s.goals, s.goal)
 	}
-	return goals
 }
 
 // reached asks whether the goal was met at some point in the session.

@@ -24,11 +24,9 @@ type offence struct {
 // offend reports an offence, and marks the calls that show it. More reports of
 // one cause in a session join the first, whose detail stands.
 func (s *session) offend(why cause, detail string, calls ...*results.Call) *offence {
-	i := 0
-	for i < len(s.found) && s.found[i].cause != why {
-		i++
-	}
-	if i == len(s.found) {
+	i := slices.IndexFunc(s.found, func(o offence) bool { return o.cause == why })
+	if i < 0 {
+		i = len(s.found)
 		s.found = append(s.found, offence{Offence: results.Offence{Cause: why.name, Detail: detail}, cause: why, times: 1})
 	}
 	o := &s.found[i]

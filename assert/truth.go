@@ -20,4 +20,4 @@ func (a truth) and(b truth) truth { return min(a, b) }
 
 func (a truth) or(b truth) truth { return max(a, b) }
 
-func (a truth) not() truth { return [...]truth{no: yes, maybe: maybe, yes: no}[a] }
+func (a truth) not() truth { return yes - a }

@@ -34,8 +34,6 @@ func newWindows(length setting.Duration, drift setting.Share, limits int) *windo
 	}
 }
 
-func (w *windows) width() int64 { return w.length.D().Microseconds() / slots }
-
 func (w *windows) inner(slot int64) bool { return slot >= w.first+slots && slot <= w.last-slots }
 
 // slot books the session's time, and gives the counts of the slot that it began in.
@@ -43,7 +41,7 @@ func (w *windows) slot(s *session) []counts {
 	if w == nil || s.from.IsZero() {
 		return nil
 	}
-	slot := s.from.UnixMicro() / w.width()
+	slot := s.from.UnixMicro() / (w.length.D().Microseconds() / slots)
 	if w.counts[slot] == nil {
 		w.counts[slot], w.edges[slot] = make([]counts, w.limits), &results.Durations{}
 		w.first, w.last = min(w.first, slot), max(w.last, slot)

@@ -16,14 +16,12 @@ import (
 // Open opens saved runs or production logs, and gives the scenario to judge
 // them by: the named one, or else the runs' own or the default.
 func Open(paths []string, scenario string, stdin io.Reader) (_ results.Source, sc *scenarios.Scenario, err error) {
-	runs := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !results.IsRun(path) })
-	if len(runs) > 0 && len(runs) < len(paths) {
-		other := paths[slices.IndexFunc(paths, func(path string) bool { return !results.IsRun(path) })]
-		return nil, nil, fmt.Errorf("%s is a saved run and %s is not; check runs and logs apart", runs[0], other)
-	}
-	if len(runs) > 0 {
-		sc, err = scenarioFor(runs[0], scenario)
-		return results.Open(runs...), sc, err
+	if i := slices.IndexFunc(paths, results.IsRun); i >= 0 {
+		if other := slices.IndexFunc(paths, func(path string) bool { return !results.IsRun(path) }); other >= 0 {
+			return nil, nil, fmt.Errorf("%s is a saved run and %s is not; check runs and logs apart", paths[i], paths[other])
+		}
+		sc, err = scenarioFor(paths[0], scenario)
+		return results.Open(paths...), sc, err
 	}
 	if sc, err = scenarios.Load(cmp.Or(scenario, scenarios.Default)); err != nil {
 		return nil, nil, err
@@ -38,7 +36,11 @@ func Open(paths []string, scenario string, stdin io.Reader) (_ results.Source, s
 // scenarioFor gives the named scenario, or the run's own. The run's goal stays
 // with the run's prompts, unless the named one sets another.
 func scenarioFor(run, name string) (*scenarios.Scenario, error) {
-	own, err := scenarioOf(run)
+	header, err := results.Header(run)
+	if err != nil {
+		return nil, err
+	}
+	own, err := scenarios.Parse(filepath.Join(run, results.ScenarioFile), string(header.Scenario))
 	if err != nil || name == "" {
 		return own, err
 	}
@@ -47,13 +49,4 @@ func scenarioFor(run, name string) (*scenarios.Scenario, error) {
 		sc.Goal = cmp.Or(sc.ForLog().Goal, own.Goal)
 	}
 	return sc, err
-}
-
-// scenarioOf gives the scenario that a saved run's log holds.
-func scenarioOf(dir string) (*scenarios.Scenario, error) {
-	header, err := results.Header(dir)
-	if err != nil {
-		return nil, err
-	}
-	return scenarios.Parse(filepath.Join(dir, results.ScenarioFile), string(header.Scenario))
 }

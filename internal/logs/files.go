@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -31,9 +30,6 @@ func (l *load) readPaths(paths []string) error {
 	seen := map[string]bool{}
 	for _, root := range paths {
 		if root == "-" {
-			if l.Stdin == nil {
-				return fmt.Errorf("%s cannot be read here; name a file", display(root))
-			}
 			l.readFile(display(root), l.Stdin)
 			continue
 		}

@@ -21,7 +21,8 @@ func (d *decoder) addValue(v gjson.Result, depth int) error {
 	if !v.IsObject() {
 		return errors.New("it is not a JSON object; mend or remove it")
 	}
-	c := d.pick(v)
+	c := &d.cells
+	d.pick(v)
 	if c.has(fTime) && c.event() {
 		return d.addCells()
 	}
@@ -45,7 +46,7 @@ func (d *decoder) addValue(v gjson.Result, depth int) error {
 }
 
 // pick fills the decoder's cells from an object.
-func (d *decoder) pick(v gjson.Result) *cells {
+func (d *decoder) pick(v gjson.Result) {
 	d.cells = cells{}
 	v.ForEachRaw(func(key, raw string) bool {
 		d.setJSON(key, raw)
@@ -54,7 +55,6 @@ func (d *decoder) pick(v gjson.Result) *cells {
 	for _, path := range d.paths {
 		d.setJSON(path, v.Get(path).Raw)
 	}
-	return &d.cells
 }
 
 func (d *decoder) setJSON(key, raw string) {

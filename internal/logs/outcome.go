@@ -66,13 +66,14 @@ func (r *row) ending() results.Ending {
 	return results.Answered
 }
 
+// lazy compiles a pattern on its first use.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 var (
-	errorText = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(?:an error occurred|(?:\w*(?:error|exception)|timeout|timed out|failed)(?:[:(]|$| (?:executing|calling|invoking|while|after|to)\b))`)
-	})
-	statusText = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:^|http|status|error|code)\W{0,4}([45]\d\d)\b(?:$|[^.])`)
-	})
+	errorText  = lazy(`(?i)^(?:an error occurred|(?:\w*(?:error|exception)|timeout|timed out|failed)(?:[:(]|$| (?:executing|calling|invoking|while|after|to)\b))`)
+	statusText = lazy(`(?i)(?:^|http|status|error|code)\W{0,4}([45]\d\d)\b(?:$|[^.])`)
 )
 
 // failureIn gives the error that a result holds: frameworks catch a tool's exception and hand it to the model as its result.

@@ -3,7 +3,6 @@ package logs
 import (
 	"cmp"
 	"encoding/binary"
-	"encoding/json"
 	"strings"
 	"time"
 
@@ -80,7 +79,7 @@ func (r *row) decode(from string) {
 
 func instant(nanoseconds int64) time.Time { return time.Unix(0, nanoseconds).UTC() }
 
-func rawJSON(text string) json.RawMessage {
+func rawJSON(text string) []byte {
 	if text == "" {
 		return nil
 	}

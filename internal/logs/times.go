@@ -3,10 +3,8 @@ package logs
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -59,12 +57,8 @@ func unixTime(text string) (int64, bool) {
 }
 
 var (
-	clockPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(.+?)(?:,? +(?:at |@ )?|[T:_])(\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?[\s\p{Zs}]*([ap]m)? *(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?(?: utc| gmt)?$`)
-	})
-	datePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\d\d?)([/.-])(\d\d?)[/.-](\d{4}|\d\d)$`)
-	})
+	clockPattern = lazy(`(?i)^(.+?)(?:,? +(?:at |@ )?|[T:_])(\d\d?:\d\d)(:\d\d(?:[.,]\d+)?)?[\s\p{Zs}]*([ap]m)? *(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?(?: utc| gmt)?$`)
+	datePattern  = lazy(`^(\d\d?)([/.-])(\d\d?)[/.-](\d{4}|\d\d)$`)
 )
 
 func (m Mapping) writtenTime(text string) (time.Time, error) {

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"cmp"
 	"io"
 	"net/http"
 	"slices"
@@ -22,10 +23,8 @@ func VegetaWriter(out io.Writer) Writer {
 		r := vegeta.Result{Attack: s.Version, Seq: uint64(s.N), Timestamp: from, Latency: s.Score.Time, Method: http.MethodPost, URL: "session:" + s.ID}
 		for _, t := range s.Turns {
 			r.BytesOut, r.BytesIn = r.BytesOut+uint64(len(t.Prompt)), r.BytesIn+uint64(len(t.Answer))
-			if t.Ending == results.Unseen {
-				r.Error = "no answer: not seen"
-			} else if t.Ending != results.Answered {
-				r.Error = "no answer: " + string(t.Ending)
+			if t.Ending != results.Answered {
+				r.Error = "no answer: " + cmp.Or(string(t.Ending), "not seen")
 			}
 		}
 		if i := slices.IndexFunc(s.Score.Offences, func(o results.Offence) bool { return !o.Shared }); i >= 0 {
