@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/badday/badday/results"
+	"github.com/badday/badday/setting"
 )
 
 // A verdict is a check's result in the making. The check states its findings
@@ -39,6 +40,9 @@ func (t *tally) verdict(r *run) *verdict {
 		v.Detail, v.doubts = "", []gap{r.noSessions()}
 	}
 	v.settle()
+	var quoted setting.Secrets // the detail may quote a logged answer or error
+	quoted.AddShapes(v.Detail)
+	v.Detail = quoted.RedactText(v.Detail)
 	return v
 }
 
