@@ -40,8 +40,8 @@ func (c *conn) converse() {
 	in.limit.R = c
 	in.Reset(&in.limit)
 	defer readers.Put(in)
-	for {
-		v, r, err := c.next(in)
+	for v := new(visit); ; {
+		r, err := c.next(in, v)
 		if err != nil || !c.server.answer(v, r) {
 			break
 		}
@@ -66,9 +66,9 @@ func (c *conn) resume(v *visit, due time.Time) {
 	}
 }
 
-// next reads a request with its whole body, without which a caller's leaving
+// next reads a request into v, with its whole body, without which a caller's leaving
 // would go unnoticed.
-func (c *conn) next(in *reader) (v *visit, r *http.Request, err error) {
+func (c *conn) next(in *reader, v *visit) (r *http.Request, err error) {
 	in.limit.N = http.DefaultMaxHeaderBytes
 	for first, _ := in.Peek(1); len(first) > 0 && (first[0] == '\r' || first[0] == '\n'); first, _ = in.Peek(1) {
 		_, _ = in.Discard(1) // RFC 9112 allows empty lines between requests
@@ -78,9 +78,9 @@ func (c *conn) next(in *reader) (v *visit, r *http.Request, err error) {
 		if !errors.Is(err, io.EOF) {
 			_, _ = io.WriteString(c, "HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\nthe tools speak HTTP/1.1, without TLS\n")
 		}
-		return nil, nil, err
+		return nil, err
 	}
-	v = &visit{conn: c, head: r.Method == http.MethodHead, minor: r.ProtoMinor, last: r.Close || !r.ProtoAtLeast(1, 1)}
+	*v = visit{conn: c, head: r.Method == http.MethodHead, minor: r.ProtoMinor, last: r.Close || !r.ProtoAtLeast(1, 1)}
 	if strings.EqualFold(r.Header.Get("Expect"), "100-continue") {
 		_, _ = io.WriteString(c, "HTTP/1.1 100 Continue\r\n\r\n")
 	}
@@ -91,7 +91,7 @@ func (c *conn) next(in *reader) (v *visit, r *http.Request, err error) {
 	} else if v.body, err = io.ReadAll(io.LimitReader(r.Body, limits.RequestBytes+1)); len(v.body) > limits.RequestBytes {
 		v.unread, v.last = fmt.Sprintf("the request is over the limit of %d MiB; send less", limits.RequestBytes>>20), true
 	}
-	return v, r, err
+	return r, err
 }
 
 func (c *conn) Read(p []byte) (int, error) {
