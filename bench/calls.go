@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -20,8 +22,11 @@ import (
 
 // calls measures the CPU of a call that is answered at once.
 func calls() {
-	cpu := figures{}
-	eachServer(0, func(name string, s server) { cpu[name] = s.cpuPerCall(8 * time.Second) })
+	runs := samples{}
+	for range repeats {
+		eachServer(0, func(name string, s server) { runs.add(name, s.cpuPerCall(8*time.Second)) })
+	}
+	cpu := runs.medians()
 	cpu.compare("CPU per ticket call, 40 connections", "µs", 1.5, "bare net/http")
 	delete(cpu, "bare net/http")
 	delete(cpu, "Toxiproxy")
@@ -60,8 +65,10 @@ func (s server) load(length time.Duration) (count int) {
 // over one delay, each make three calls in a row.
 func held() {
 	const connections, rounds, delay = 5000, 3, 3 * time.Second
-	memory, lateness := figures{}, figures{}
-	eachServer(delay, func(name string, s server) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // the client's own pauses would count as errors
+	memory, lateness := samples{}, samples{}
+	measure := func(name string, s server) {
+		runtime.GC()
 		late, to := make([]time.Duration, connections*rounds), must(url.Parse(s.url))
 		var group errgroup.Group
 		for i, began := 0, time.Now(); i < connections; i++ {
@@ -72,10 +79,14 @@ func held() {
 		}
 		sure(group.Wait())
 		slices.Sort(late)
-		memory[name], lateness[name] = s.stop().peak, late[len(late)*99/100].Seconds()*1000
-	})
-	memory.compare("Peak memory, 5,000 calls held", "MiB", 1.0/3, "Toxiproxy", "WireMock", "aimock")
-	lateness.compare("p99 error of their delay", "ms", 1.0/2, "Toxiproxy", "WireMock", "aimock")
+		memory.add(name, s.stop().peak)
+		lateness.add(name, late[len(late)*99/100].Seconds()*1000)
+	}
+	for range repeats {
+		eachServer(delay, measure)
+	}
+	memory.medians().compare("Peak memory, 5,000 calls held", "MiB", 1.0/3, "Toxiproxy", "WireMock", "aimock")
+	lateness.medians().compare("p99 error of their delay", "ms", 1.0/2, "Toxiproxy", "WireMock", "aimock")
 }
 
 // timeCalls fills errors with how far from the delay each reply on one connection came.

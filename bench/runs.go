@@ -29,18 +29,19 @@ func play(count int, rest string, flags ...string) *process {
 func drive() {
 	const requests, users = 200_000, 5000
 	const rest = "faults: []\ngoal: {answer: Done}\ndrain: 1s\nagent: AGENT/chat%s\nload: {concurrency: %d}"
-	cpu := figures{"badday": play(requests, fmt.Sprintf(rest, "", 40)).cpu * 1e6 / requests}
-	memory := figures{"badday": play(3*users, fmt.Sprintf(rest, "?wait=3s", users)).peak}
-	peer("k6", func(name string) {
+	cpu, memory := samples{}, figures{"badday": play(3*users, fmt.Sprintf(rest, "?wait=3s", users)).peak}
+	k6 := func(query string, users, requests int) *process {
 		agent, address := startStandIn()
 		defer agent.stop()
-		k6 := func(query string, users, requests int) *process {
-			return run("k6", "run", "--no-usage-report", "--quiet", "--no-summary", "--compatibility-mode=base", "--address", freeAddress(),
-				"-e", "URL=http://"+address+"/chat"+query, fmt.Sprint("--vus=", users), fmt.Sprint("--iterations=", requests), "--no-thresholds", "k6.js")
-		}
-		cpu[name], memory[name] = k6("", 40, requests).cpu*1e6/requests, k6("?wait=3s", users, 3*users).peak
-	})
-	cpu.compare("Driving: CPU per request, 40 users", "µs", 1.0/2, "k6")
+		return run("k6", "run", "--no-usage-report", "--quiet", "--no-summary", "--compatibility-mode=base", "--address", freeAddress(),
+			"-e", "URL=http://"+address+"/chat"+query, fmt.Sprint("--vus=", users), fmt.Sprint("--iterations=", requests), "--no-thresholds", "k6.js")
+	}
+	for range repeats {
+		cpu.add("badday", play(requests, fmt.Sprintf(rest, "", 40)).cpu*1e6/requests)
+		peer("k6", func(name string) { cpu.add(name, k6("", 40, requests).cpu*1e6/requests) })
+	}
+	peer("k6", func(name string) { memory[name] = k6("?wait=3s", users, 3*users).peak })
+	cpu.medians().compare("Driving: CPU per request, 40 users", "µs", 1.0/2, "k6")
 	memory.compare("Driving: peak memory, 5,000 users", "MiB", 1/3.5, "k6")
 }
 

@@ -67,3 +67,20 @@ func number(x float64) string {
 	}
 	return fmt.Sprintf("%.3g", x)
 }
+
+// repeats is how often the rows that vary most are measured, each program in turn.
+const repeats = 3
+
+// samples holds each program's repeated figures.
+type samples map[string][]float64
+
+func (s samples) add(name string, value float64) { s[name] = append(s[name], value) }
+
+func (s samples) medians() figures {
+	middle := figures{}
+	for name, values := range s {
+		slices.Sort(values)
+		middle[name] = values[len(values)/2]
+	}
+	return middle
+}

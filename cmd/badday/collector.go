@@ -8,13 +8,14 @@ import (
 )
 
 // paceCollector spends memory to save CPU only while garbage comes quickly. A
-// run that mostly waits makes little, and can afford to collect it early.
+// run that mostly waits makes little, and can afford to collect it early, though
+// not much earlier: each collection keeps held calls waiting some 10 ms too long.
 func paceCollector() {
 	const (
 		interval   = 250 * time.Millisecond
 		quickly    = 12 << 20 // bytes in one interval
 		lasting    = 4        // intervals; catching up after a stall must not double the heap
-		busy, calm = 100, 40  // as GOGC
+		busy, calm = 100, 50  // as GOGC
 	)
 	// Never touched, this takes no memory. It counts as live, which keeps the
 	// collector from running all the time while the real heap is small.

@@ -38,7 +38,7 @@ type Message struct {
 	N, Turn         int // the session's ordinal from 1, and the turn's index from 0
 	Text            string
 	History         []Said
-	Headers         [][2]string // names and values: X-Session-Id, traceparent, baggage
+	Headers         [][2]string // badday's own, so fit to send: X-Session-Id, traceparent, baggage
 	Env             []string    // this session's, for a command
 }
 

@@ -114,7 +114,7 @@ func (w *web) request(m *Message) []byte {
 	}
 	for _, h := range m.Headers {
 		if w.Headers[h[0]] == "" {
-			header(h[0], inHeader(h[1]))
+			header(h[0], h[1])
 		}
 	}
 	if len(body) > 0 || w.Method != http.MethodGet {
