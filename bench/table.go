@@ -54,7 +54,7 @@ func (f figures) compare(work, unit string, share float64, rivals ...string) {
 
 func times(ratio float64) string {
 	if ratio < 1 {
-		return fmt.Sprintf("%.1fx less", 1/ratio)
+		return fmt.Sprintf("%.3gx less", 1/ratio)
 	}
 	return fmt.Sprintf("%.2fx more", ratio)
 }
