@@ -69,14 +69,14 @@ func (c *conn) resume(v *visit, due time.Time) {
 // next reads a request into v, with its whole body, without which a caller's leaving
 // would go unnoticed.
 func (c *conn) next(in *reader, v *visit) (r *http.Request, err error) {
-	in.limit.N = http.DefaultMaxHeaderBytes
+	in.limit.N = limits.HeaderBytes
 	for first, _ := in.Peek(1); len(first) > 0 && (first[0] == '\r' || first[0] == '\n'); first, _ = in.Peek(1) {
 		_, _ = in.Discard(1) // RFC 9112 allows empty lines between requests
 	}
 	if r, err = http.ReadRequest(in.Reader); err != nil {
 		_ = c.SetWriteDeadline(time.Now().Add(parting))
 		if !errors.Is(err, io.EOF) {
-			_, _ = io.WriteString(c, "HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\nthe tools speak HTTP/1.1, without TLS\n")
+			_, _ = io.WriteString(c, "HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\nthe tools speak HTTP/1.1, without TLS, and take up to 1 MiB of headers\n")
 		}
 		return nil, err
 	}

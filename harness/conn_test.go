@@ -65,7 +65,7 @@ func TestTheToolsSpeakHTTPAsClientsDo(t *testing.T) {
 		"HEAD":           {strings.Repeat("HEAD"+search[3:], 2), []int{200, 200}, true, 2},
 		"half a request": {post + sized(body)[:30], nil, true, 0},
 		"no HTTP":        {"\x16\x03\x01\x02\n", []int{400}, false, 0},
-		"a huge head":    {post + "X: " + strings.Repeat("a", 2*http.DefaultMaxHeaderBytes), []int{400}, false, 0},
+		"a huge head":    {post + "X: " + strings.Repeat("a", 2*limits.HeaderBytes), []int{400}, false, 0},
 		"a huge body":    {post + sized(strings.Repeat(" ", limits.RequestBytes+9000)), []int{400}, false, 1},
 	}
 	for name, c := range cases {

@@ -43,6 +43,7 @@ func play(t *testing.T, load string, calls func(n int) int) (result *compare.Res
 		r, err := c.run(t.Context(), harness.Options{Out: t.TempDir(), Agent: agent})
 		require.NoError(t, err)
 		result = r.Extra["comparison"].(*compare.Result)
+		time.Sleep(time.Hour) // for the agent's sessions that a failure cut short
 	})
 	return result
 }

@@ -27,6 +27,7 @@ const (
 
 // Traffic.
 const (
+	HeaderBytes   = 1 << 20  // the request line and headers of a call
 	RequestBytes  = 32 << 20 // one request to a tool or the model
 	AnswerBytes   = 16 << 20 // one reply from the agent
 	LoggedPayload = 16 << 10 // a longer result is left out of the log, and longer strings in arguments are shortened
