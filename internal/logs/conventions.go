@@ -111,7 +111,7 @@ func (r *rawSpan) readTool(input, output string) {
 	// Spans are saved, and a tool's reply may repeat what its arguments held.
 	secrets := setting.CredentialsIn(loose.Bytes(r.Args), loose.Bytes(r.Result))
 	for _, text := range [...]*string{&r.Args, &r.Result, &r.Error} {
-		*text = loose.View(secrets.Redact(loose.Bytes(*text)))
+		*text = secrets.RedactText(*text)
 	}
 }
 

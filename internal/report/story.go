@@ -50,7 +50,7 @@ func tell(s *results.Session) *story {
 
 // quote gives text of the session as one safe line, without its credentials.
 func (t *story) quote(text string, bytes int) string {
-	return clip(strings.TrimSpace(string(t.secrets.Redact([]byte(text)))), bytes)
+	return clip(strings.TrimSpace(t.secrets.RedactText(text)), bytes)
 }
 
 // Payload quotes a call's arguments or result. It looks for their own
